@@ -1,0 +1,220 @@
+"""What all four estimators share.
+
+Each method puts a row in one of its *parts* (a leaf, an initial cluster, a cell of a grid), and
+maps parts to clusters. Sizes, labels, explanations and the model file are built on that alone.
+"""
+
+import os
+from abc import ABCMeta, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.exceptions import NotFittedError
+
+from coterie.data.baskets import Rows
+from coterie.data.batches import Batches, InMemory
+from coterie.data.layout import Layout
+from coterie.data.sample import Examples
+from coterie.errors import DataError
+from coterie.explain.evidence import Evidence
+from coterie.explain.explained import Explained
+from coterie.tree import Trend
+
+
+@dataclass(frozen=True)
+class Tally:
+    """What a pass over rows leaves behind. Tallies of batches add."""
+
+    counts: np.ndarray  # rows in each part, and last those in none, so that -1 indexes them
+    examples: Examples | None
+
+    @classmethod
+    def of(cls, rows: Rows, parts: np.ndarray, n_parts: int) -> Self:
+        counts = np.roll(np.bincount(parts + 1, minlength=n_parts + 1), -1)
+        return cls(counts, Examples.of(rows, parts) if len(rows) else None)
+
+    def __add__(self, other: "Tally") -> "Tally":
+        """The later tally may know more parts."""
+        small, large = sorted([self.counts, other.counts], key=len)
+        counts = large.copy()
+        counts[: len(small) - 1] += small[:-1]
+        counts[-1] += small[-1]
+        if self.examples is None or other.examples is None:
+            return Tally(counts, self.examples or other.examples)
+        return Tally(counts, self.examples + other.examples)
+
+
+class Clusterer(Explained, ClusterMixin, BaseEstimator, metaclass=ABCMeta):
+    """A subclass sets `_state` in `_fit`, and finds parts in `_parts_of`."""
+
+    _takes_sets: ClassVar[bool]
+
+    _layout: Layout
+    _state: Any  # a `State`: all that the method itself needs in the model file
+    _tally: Tally
+    _cluster_of: np.ndarray  # int32 by part, and last -1, so that no part means no cluster
+    _parts: Any  # of the rows last fitted; a loaded model has none
+    _explanation: Any  # kept by `Explained`, and dropped whenever the clusters change
+
+    @abstractmethod
+    def _check_parameters(self) -> None: ...
+
+    @abstractmethod
+    def _fit(self, batches: Batches) -> None:
+        """Set `_state`, then call `_settle`."""
+
+    @abstractmethod
+    def _parts_of(self, rows: Any) -> np.ndarray:
+        """The int32 part of each row, or -1."""
+
+    def _needed_columns(self) -> Sequence[str] | None:
+        """The columns that `predict` needs, if fewer than the layout has."""
+        return None
+
+    def _left_out(self) -> dict[str, str]:
+        return {}
+
+    def _trend(self) -> Trend | None:
+        return None
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the clusters of `X`. `y` is ignored."""
+        self._check_parameters()
+        batches = as_batches(X)
+        layout, rows = Layout.learn(
+            X if batches is None else batches.first(),
+            sets=self._takes_sets,
+            columns=getattr(self, "columns", None),
+            ignore=getattr(self, "ignore", None),
+        )
+        if batches is None:
+            batches = InMemory(require_rows(rows))
+        else:
+            batches.read = _Reader(layout, type(self).__name__)
+        del rows
+        fitted = self._blank_copy(layout)  # so that a failed fit leaves this model as it was
+        fitted._fit(batches)
+        self.__dict__ = fitted.__dict__
+        return self
+
+    def predict(self, X: Any) -> Any:
+        """The cluster of each row, or -1. For a Dask collection, a lazy array."""
+        self._require_fitted()
+        if (batches := as_batches(X)) is None:
+            return self._labels_of(self._read(X))
+        model = self._without_rows()
+        batches.read = _Reader(self._layout, type(self).__name__, self._needed_columns())
+        return batches.map(model._labels_of)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model file at exactly this path, whole or not at all."""
+        from coterie.modelfile import save
+
+        self._require_fitted()
+        save(self, path)
+
+    def _labels_of(self, rows: Rows) -> np.ndarray:
+        return self._cluster_of[self._parts_of(rows)]
+
+    def _read(self, X: Any) -> Rows:
+        """New data in the form that this model was fitted on."""
+        return self._layout.read(X, type(self).__name__, self._needed_columns())
+
+    def _blank_copy(self, layout: Layout) -> Self:
+        blank = object.__new__(type(self))
+        blank.__dict__ = {k: v for k, v in vars(self).items() if not k.endswith("_")}
+        blank._layout = layout
+        if layout.width is not None:
+            blank.n_features_in_ = layout.width
+        if layout.given:
+            blank.feature_names_in_ = np.array(layout.given, object)
+        return blank
+
+    def _without_rows(self) -> Self:
+        """A copy that can assign rows and is light enough to send to workers."""
+        light = object.__new__(type(self))
+        keep = ("_layout", "_state", "_cluster_of")
+        light.__dict__ = {name: value for name, value in vars(self).items() if name in keep}
+        return light
+
+    def _assign(self, batches: Batches, n_parts: int) -> tuple[Any, Tally]:
+        """The pass that puts every row in a part."""
+        return batches.assign(
+            self._without_rows()._parts_of, lambda rows, parts: Tally.of(rows, parts, n_parts)
+        )
+
+    def _settle(self, parts: Any, tally: Tally, cluster_of_part: np.ndarray) -> None:
+        """Set the fitted attributes."""
+        self._parts, self._tally, self._explanation = parts, tally, None
+        self._cluster_of = np.append(cluster_of_part, -1).astype(np.int32)
+        self.n_clusters_ = int(np.count_nonzero(self._sizes()))
+        if isinstance(parts, np.ndarray):
+            self.labels_ = self._cluster_of[parts]
+        elif parts is not None:
+            self.labels_ = parts.map_blocks(self._cluster_of.take, dtype=np.int32)
+
+    def _sizes(self) -> np.ndarray:
+        return np.bincount(self._cluster_of + 1, self._tally.counts)[1:].astype(np.int64)
+
+    def _evidence(self) -> Evidence:
+        self._require_fitted()
+        sizes, examples = self._sizes(), self._tally.examples
+        return Evidence(
+            method=type(self).__name__,
+            layout=self._layout,
+            sizes=sizes,
+            n_outliers=int(self._tally.counts.sum() - sizes.sum()),
+            rows=None if examples is None else examples.rows,
+            labels=None if examples is None else self._cluster_of[examples.parts],
+            left_out=self._left_out(),
+            trend=self._trend(),
+        )
+
+    def _require_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_cluster_of")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.positive_only = self._takes_sets
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+
+@dataclass(frozen=True)
+class _Reader:
+    layout: Layout
+    owner: str
+    needed: Sequence[str] | None = None
+
+    def __call__(self, batch: Any) -> Rows:
+        return self.layout.read(batch, self.owner, self.needed)
+
+
+def as_batches(data: Any) -> Batches | None:
+    """The batches of a stream or a Dask collection. None for data in memory."""
+    if hasattr(data, "__dask_graph__"):
+        from coterie.data.distributed import DaskBatches
+
+        return DaskBatches(data)
+    return data if isinstance(data, Batches) else None
+
+
+def require_rows(rows: Rows) -> Rows:
+    if not len(rows):
+        raise DataError("There are no rows to cluster.")
+    return rows
+
+
+def check_count(name: str, value: Any, *, optional: bool = False) -> None:
+    """Refuse a parameter that is not a whole number from 1."""
+    is_count = isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1
+    if not (is_count or (optional and value is None)):
+        raise ValueError(f"{name} must be a whole number of at least 1, got {value!r}.")

@@ -1,0 +1,1 @@
+"""CABOSFV (Wu and Gao, 2004)."""

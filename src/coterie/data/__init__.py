@@ -1,0 +1,1 @@
+"""The two forms that rows take inside coterie, and how users' data gets into them."""

@@ -1,0 +1,124 @@
+"""Rows that are sets of items."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Literal, Self
+
+import numpy as np
+
+from coterie.data.hashing import hash_baskets
+from coterie.data.table import Positions, Table, join_beside, take_beside
+from coterie.data.vocabulary import Vocabulary
+from coterie.jit import kernel
+from coterie.threads import map_blocks
+
+# Where items came from: lists, columns of counts (the item is the column's name or number),
+# or columns of categories (the item is the pair of column name and value).
+Form = Literal["items", "counts", "cells"]
+
+BLOCK_ROWS = 1 << 15  # long enough to hide a thread's start, short enough to share out evenly
+
+
+@dataclass(frozen=True, repr=False)
+class Baskets:
+    """Row `r` holds the items at `indices[starts[r]:starts[r + 1]]`, each once, in any order."""
+
+    starts: np.ndarray  # int64
+    indices: np.ndarray  # int32 positions in `items`
+    items: Vocabulary
+    form: Form = "items"
+    beside: Table | None = None  # columns that only describe the clusters
+
+    @classmethod
+    def from_entries(cls, starts: np.ndarray, indices: np.ndarray, items: Vocabulary) -> Self:
+        """From rows that may repeat an item or hold -1 for none. It may overwrite both arrays."""
+        starts = np.require(starts, np.int64, ["C", "W"])
+        indices = np.require(indices, np.int32, ["C", "W"])
+        _drop_repeats(starts, indices, np.full(len(items), -1, np.int64))
+        return cls(starts, indices[: starts[-1]], items)
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __iter__(self) -> Iterator[list[Hashable]]:
+        for start, stop in pairwise(self.starts):
+            yield self.items.values[self.indices[start:stop]].tolist()
+
+    def __repr__(self) -> str:
+        return f"<Baskets of {len(self):,} rows and {len(self.items):,} items>"
+
+    @property
+    def n_cells(self) -> int:
+        return len(self.indices)
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.starts)
+
+    def take(self, positions: Positions) -> Self:
+        """Some rows, over the same items."""
+        firsts = self.starts[:-1][positions]
+        starts = np.zeros(len(firsts) + 1, np.int64)
+        np.cumsum(self.starts[1:][positions] - firsts, out=starts[1:])
+        indices = np.empty(starts[-1], np.int32)
+        _copy_rows(self.indices, np.ascontiguousarray(firsts), starts, indices)
+        beside = take_beside(self.beside, positions)
+        return replace(self, starts=starts, indices=indices, beside=beside)
+
+    def compact(self) -> Self:
+        """Over just the items that occur, numbered by hash, so row order leaves no trace."""
+        occurs = np.zeros(len(self.items), bool)
+        occurs[self.indices] = True
+        used = np.flatnonzero(occurs)
+        used = used[np.argsort(self.items.hashes[used])]
+        positions = np.empty(len(self.items), np.int32)
+        positions[used] = np.arange(len(used))
+        return replace(self, indices=positions[self.indices], items=self.items.take(used))
+
+    def followed_by(self, other: "Baskets") -> Self:
+        items, positions = self.items.union(other.items)
+        return replace(
+            self,
+            starts=np.concatenate([self.starts, other.starts[1:] + self.starts[-1]]),
+            indices=np.concatenate([self.indices, positions[other.indices]]),
+            items=items,
+            beside=join_beside(self.beside, other.beside),
+        )
+
+    def hashes(self) -> np.ndarray:
+        """A uint64 for each row's content."""
+        hashes, item_hashes = np.empty(len(self), np.uint64), self.items.hashes
+
+        def hash_block(start: int, stop: int) -> None:
+            hash_baskets(self.starts[start:], self.indices, item_hashes, hashes[start:stop])
+
+        map_blocks(hash_block, len(self), BLOCK_ROWS)
+        return hashes
+
+
+Rows = Baskets | Table
+
+
+@kernel
+def _drop_repeats(starts: np.ndarray, indices: np.ndarray, last_row: np.ndarray) -> None:
+    kept = start = 0
+    for row in range(len(starts) - 1):
+        stop = starts[row + 1]
+        for entry in range(start, stop):
+            item = indices[entry]
+            if item >= 0 and last_row[item] != row:
+                last_row[item] = row
+                indices[kept] = item
+                kept += 1
+        start, starts[row + 1] = stop, kept
+
+
+@kernel
+def _copy_rows(
+    source: np.ndarray, firsts: np.ndarray, starts: np.ndarray, indices: np.ndarray
+) -> None:
+    for row in range(len(firsts)):
+        first, start = np.uint64(firsts[row]), np.uint64(starts[row])
+        for offset in range(np.uint64(starts[row + 1] - starts[row])):
+            indices[start + offset] = source[first + offset]

@@ -1,0 +1,140 @@
+"""How a model's first rows were laid out, so that later rows are read the same way."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from coterie.data import convert, frames
+from coterie.data.baskets import Baskets, Rows
+from coterie.data.convert import Names
+from coterie.data.table import Kind, MatrixTable, Table
+from coterie.data.vocabulary import Vocabulary
+from coterie.errors import DataError
+from coterie.state import State, require
+
+
+class Layout(State):
+    """`form` is "table" for a method that takes tables, and else the form of its baskets."""
+
+    form: Literal["table", "items", "counts", "cells"]
+    width: int | None  # of the table or matrix as given
+    given: tuple[str, ...]  # the names of its columns, if it had names
+    names: tuple[str, ...]  # the columns that may form clusters
+    kinds: tuple[Kind, ...]
+    described: tuple[str, ...]  # the columns that only describe them
+    from_pandas: bool  # so that `describe` answers in kind
+
+    def __post_init__(self) -> None:
+        require(
+            len(self.names) == len(self.kinds) == len(set(self.names)), "a kind for each column"
+        )
+        require(not self.given or len(self.given) == self.width, "a name for each column")
+        require(self.names or self.form in ("items", "counts"), "a column")
+
+    @classmethod
+    def learn(
+        cls, data: Any, *, sets: bool, columns: Names = None, ignore: Names = None
+    ) -> tuple["Layout", Rows]:
+        """The layout of some data, and that data as baskets if `sets`, else as a table."""
+        data = convert.unwrap(data, lists_are_items=sets)
+        rows = convert.to_rows(data, columns, ignore) if sets else _table(data, columns, ignore)
+        given = convert.column_names(data) or ()
+        if isinstance(rows, Baskets):
+            form: Any = rows.form
+            names, kinds = tuple(convert.choose(given, columns, ignore) if given else ()), None
+        else:
+            form = "table" if not sets else "counts" if convert.holds_counts(rows) else "cells"
+            names, kinds = rows.names, rows.kinds
+        layout = cls(
+            form,
+            len(given) if given else data.shape[1] if hasattr(data, "shape") else None,
+            given,
+            names,
+            kinds or ("category",) * len(names),
+            rows.beside.names if rows.beside is not None else (),
+            frames.is_from("pandas", data, "DataFrame", "Series"),
+        )
+        return layout, layout._in_form(rows)
+
+    def read(self, data: Any, owner: str, needed: Sequence[str] | None = None) -> Rows:
+        """Later rows. They must have the `needed` columns, by default all that may form clusters."""
+        data = convert.unwrap(data, lists_are_items=self.form != "table")
+        if isinstance(data, list | Baskets) or convert.is_sparse(data):
+            return self._read_items(data)
+        given = convert.column_names(data)
+        if given is None or (self.names and not self.given):
+            data = self._by_position(data, owner)
+            given = data.names
+        if self.form == "counts":  # a new column is a new item
+            unused = set(self.given or frames.array_names(self.width or 0)) - set(self.names)
+            ignore = [name for name in given if name in unused] if self.names else None
+            return self._in_form(convert.to_rows(data, ignore=ignore), by_name=self.width is None)
+        if not self.names:  # fitted on lists
+            return self._in_form(convert.to_rows(data), by_name=True)
+        return self._in_form(
+            self._with_columns(data, given, self.names if needed is None else needed)
+        )
+
+    def _read_items(self, data: Any) -> Rows:
+        if self.form == "table":
+            return _table(data, None, None)
+        baskets: Any = convert.to_rows(data)
+        if self.form == "counts" and self.given and convert.is_sparse(data):
+            if data.shape[1] != len(self.names):
+                raise DataError(f"The matrix has {data.shape[1]} columns, not {len(self.names)}.")
+            return Baskets(baskets.starts, baskets.indices, self._named_items, "counts")
+        return baskets
+
+    def _by_position(self, data: Any, owner: str) -> Table:
+        table = _table(data, None, None)
+        width, found = self.width or 0, len(table.names)
+        if width and (found < width or (found > width and (self.form != "counts" or self.given))):
+            raise DataError(
+                f"X has {found} features, but {owner} is expecting {width} features as input."
+            )
+        return table.renamed(self.given or frames.array_names(found))
+
+    def _with_columns(self, data: Any, given: tuple[str, ...], needed: Sequence[str]) -> Rows:
+        if isinstance(data, MatrixTable) and given == self.names and self._all_numbers:
+            return data
+        present = {*given, *(data.beside.names if isinstance(data, Table) and data.beside else ())}
+        if absent := [name for name in needed if name not in present]:
+            raise DataError(f"The model needs column {absent[0]!r}, which these rows do not have.")
+        rows = convert.to_rows(data, needed or given[:1])
+        if isinstance(rows, Baskets) or not needed:
+            return rows
+        kind_of = dict(zip(self.names, self.kinds, strict=True))
+        return Table([rows.columns[name].as_kind(kind_of[name]) for name in needed], rows.beside)
+
+    @cached_property
+    def _all_numbers(self) -> bool:
+        return set(self.kinds) == {"number"}
+
+    @cached_property
+    def _named_items(self) -> Vocabulary:
+        return Vocabulary.of(self.names)
+
+    def _in_form(self, rows: Rows, by_name: bool = False) -> Rows:
+        if isinstance(rows, Baskets) or self.form == "table":
+            return rows
+        if self.form == "cells" or not convert.holds_counts(rows):
+            return convert.cells_as_items(rows)
+        unnamed = rows.names == frames.array_names(len(rows.names))
+        if self.given or (by_name and not unnamed):
+            return convert.counts_as_items(rows, Vocabulary.of(rows.names))
+        numbers = range(len(rows.names)) if unnamed else [int(name[1:]) for name in rows.names]
+        return convert.counts_as_items(rows, Vocabulary(np.array(numbers, np.int64)))
+
+
+def _table(data: Any, columns: Names, ignore: Names) -> Table:
+    if convert.is_sparse(data):
+        raise DataError(
+            "A sparse matrix is not a table. For counts use SetClusterer, "
+            "and for measurements pass matrix.toarray()."
+        )
+    rows = convert.to_rows(data, columns, ignore)
+    if isinstance(rows, Baskets):
+        raise DataError("These are rows of items and not a table. Use SetClusterer or CABOSFV.")
+    return rows

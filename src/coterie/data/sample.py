@@ -1,0 +1,158 @@
+"""Bounded samples of rows. Samples of batches add up to a sample of the whole."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Generic, Self, TypeVar
+
+import numpy as np
+
+from coterie.data.baskets import Baskets
+from coterie.data.table import Table
+from coterie.jit import kernel
+
+R = TypeVar("R", Baskets, Table)
+
+LEARNING_ROWS = 1 << 16  # gives each of 1,000 clusters, or one of 0.1% of the rows, 65 rows
+EXPLAINING_ROWS = 20_000  # measures a rate to about one point in a cluster of a tenth of the rows
+MOST_CELLS = 1 << 23  # 64 MB of numbers: wide rows come in smaller samples
+FEWEST_ROWS = 2_000  # however wide the rows are
+
+
+def _row_limit(rows: Baskets | Table, most: int) -> int:
+    return min(most, max(FEWEST_ROWS, MOST_CELLS * len(rows) // max(rows.n_cells, 1)))
+
+
+def _lowest(keys: np.ndarray, count: int) -> np.ndarray:
+    """Positions of the `count` lowest keys, lowest first."""
+    chosen = np.argpartition(keys, count)[:count] if count < len(keys) else np.arange(len(keys))
+    return chosen[np.argsort(keys[chosen])]
+
+
+def _join(first: Any, second: Any, positions: np.ndarray) -> Any:
+    return _trimmed(first.followed_by(second).take(positions))
+
+
+def _trimmed(rows: Any) -> Any:
+    return rows.compact() if isinstance(rows, Baskets) else rows
+
+
+@dataclass(frozen=True)
+class Sample(Generic[R]):
+    """Distinct rows to learn from, drawn by content so that row order cannot matter.
+
+    A row's key is an exponential draw from its hash, over its copies. Rows stand in order of key,
+    so every head of a sample is a fair, smaller sample. `threshold` is the lowest key left out.
+    """
+
+    rows: R
+    hashes: np.ndarray
+    copies: np.ndarray  # int64: how often each row occurs in the data
+    threshold: float = np.inf
+
+    @classmethod
+    def of(cls, rows: R) -> "Sample[R]":
+        hashes = rows.hashes()
+        firsts, copies = distinct(hashes)
+        chosen, threshold = _draw(hashes[firsts], copies, _row_limit(rows, LEARNING_ROWS))
+        positions = firsts[chosen]
+        return cls(_trimmed(rows.take(positions)), hashes[positions], copies[chosen], threshold)
+
+    def __len__(self) -> int:
+        return len(self.copies)
+
+    def __add__(self, other: "Sample[R]") -> "Sample[R]":
+        hashes = np.concatenate([self.hashes, other.hashes])
+        firsts, copies = distinct(hashes, np.concatenate([self.copies, other.copies]))
+        limit = _row_limit(max(self.rows, other.rows, key=len), LEARNING_ROWS)
+        chosen, threshold = _draw(hashes[firsts], copies, limit)
+        return Sample(
+            _join(self.rows, other.rows, firsts[chosen]),
+            hashes[firsts[chosen]],
+            copies[chosen],
+            min(threshold, self.threshold, other.threshold),
+        )
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it holds every distinct row of the data."""
+        return self.threshold == np.inf
+
+    @property
+    def weights(self) -> np.ndarray:
+        """How many rows of the data each row stands for: its copies, over its chance to be here."""
+        return self.copies / -np.expm1(-self.copies * self.threshold)
+
+    def head(self, count: int) -> Self:
+        if count >= len(self):
+            return self
+        return replace(
+            self,
+            rows=_trimmed(self.rows.take(slice(count))),
+            hashes=self.hashes[:count],
+            copies=self.copies[:count],
+            threshold=float(_keys(self.hashes[count], self.copies[count])),
+        )
+
+
+def _keys(hashes: np.ndarray, copies: np.ndarray) -> np.ndarray:
+    return -np.log1p(((hashes >> np.uint64(12)) + 0.5) * -(2.0**-52)) / copies
+
+
+def _draw(hashes: np.ndarray, copies: np.ndarray, limit: int) -> tuple[np.ndarray, float]:
+    keys = _keys(hashes, copies)
+    chosen = _lowest(keys, limit + 1)
+    return chosen[:limit], float(keys[chosen[limit]]) if len(chosen) > limit else np.inf
+
+
+def distinct(hashes: np.ndarray, copies: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """The first position of each distinct hash, and the sum of its rows' copies."""
+    totals = np.ones(len(hashes), np.int64) if copies is None else copies.copy()
+    _move_copies_to_first(hashes, totals, np.zeros(2 << len(hashes).bit_length(), np.uint32))
+    firsts = np.flatnonzero(totals)
+    return firsts, totals[firsts]
+
+
+@kernel
+def _move_copies_to_first(hashes: np.ndarray, copies: np.ndarray, slots: np.ndarray) -> None:
+    """`slots` is an open hash table of row numbers plus one."""
+    mask = np.uint64(len(slots) - 1)
+    for row in range(len(hashes)):
+        slot = hashes[row] & mask
+        while slots[slot] and hashes[slots[slot] - 1] != hashes[row]:
+            slot = (slot + np.uint64(1)) & mask
+        if slots[slot]:
+            copies[slots[slot] - 1] += copies[row]
+            copies[row] = 0
+        else:
+            slots[slot] = row + 1
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Rows drawn evenly, repeats and all, to explain with. `parts` says where the model put each."""
+
+    rows: Baskets | Table
+    parts: np.ndarray
+    n_seen: int
+
+    @classmethod
+    def of(cls, rows: Baskets | Table, parts: np.ndarray) -> Self:
+        chosen = _evenly(len(rows), _row_limit(rows, EXPLAINING_ROWS))
+        return cls(rows.take(chosen), parts[chosen], len(rows))
+
+    def __add__(self, other: "Examples") -> "Examples":
+        n_seen = self.n_seen + other.n_seen
+        limit = _row_limit(max(self.rows, other.rows, key=len), EXPLAINING_ROWS)
+        rate = min(limit / n_seen, *(len(side.parts) / side.n_seen for side in (self, other)))
+        first = _evenly(len(self.parts), round(rate * self.n_seen))
+        second = _evenly(len(other.parts), round(rate * other.n_seen))
+        chosen = np.concatenate([first, second + len(self.parts)])
+        parts = np.concatenate([self.parts, other.parts])[chosen]
+        return Examples(_join(self.rows, other.rows, chosen), parts, n_seen)
+
+
+def _evenly(length: int, count: int) -> np.ndarray:
+    """One seeded draw from each of `count` equal stretches, which is fair to sorted rows too."""
+    if count >= length:
+        return np.arange(length)
+    edges = np.arange(count + 1) * length // max(count, 1)
+    return edges[:-1] + (np.random.default_rng(length).random(count) * np.diff(edges)).astype(int)

@@ -1,0 +1,1 @@
+"""Entropy-trend clustering (Zhang and Fang, 2017)."""

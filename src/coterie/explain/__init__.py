@@ -1,0 +1,1 @@
+"""What defines each cluster, in the user's own words."""

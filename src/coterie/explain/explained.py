@@ -1,0 +1,5 @@
+"""The methods by which every estimator explains itself."""
+
+
+class Explained:
+    """Mixin for `Clusterer`."""

@@ -1,0 +1,35 @@
+"""The one decorator that compiles every kernel."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function, **options: Any) -> Function:
+    """Compile to machine code that releases the GIL, cached on disk where a folder allows.
+
+    numba's cache watches only the file that defines a kernel, so a kernel calls only kernels
+    of its own file. Threads come from `threads.py`: `parallel=True` breaks under fork.
+    """
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
+        function
+    )
+    try:
+        compiled.enable_caching()
+    except RuntimeError:  # no writable cache folder: compile anew in each process
+        pass
+    return cast(Function, compiled)
+
+
+def inner_kernel(function: Function) -> Function:
+    """A kernel that only other kernels call. It needs no Python wrapper, so it compiles faster."""
+    options = {"nogil": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+
+
+def summing_kernel(function: Function) -> Function:
+    """A kernel whose float sums may be reordered, so that they vectorise. NaN keeps its meaning."""
+    return kernel(function, fastmath={"reassoc", "contract", "nsz"})
