@@ -1,0 +1,177 @@
+"""The nearest leaf of each row.
+
+No sum here is reordered and none goes through BLAS, so a row's leaf does not depend on its place
+in a block. Loops run across leaves or axes, where they vectorise as they are.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.jit import inner_kernel, kernel, summing_kernel
+
+UNROLL = 4  # rows of a table that one sweep takes in
+LANES = 8  # float32 in a vector
+FEWEST_HUBS = 16
+MOST_HUBS = 128  # each holds a copy of the leaves' centres
+SLACK = np.float32(2.001)  # 2, and room for rounding
+
+
+class Index(NamedTuple):
+    """Leaves laid out for the search. Hubs are a few leaves that lie far apart."""
+
+    means: np.ndarray  # (leaves, features)
+    means_by_feature: np.ndarray  # (features, leaves)
+    importance: np.ndarray  # of each feature: its squared length under the projection
+    projection: np.ndarray  # (features, axes), padded with zeros
+    hubs: np.ndarray  # (1, axes, hubs)
+    leaves_by_hub: np.ndarray  # (hubs, leaves), nearest first
+    gaps: np.ndarray  # (hubs, leaves): their distances from the hub
+    centres: np.ndarray  # (hubs, axes, leaves): their places
+
+    @classmethod
+    def of(cls, means: np.ndarray, projection: np.ndarray, n_kinds: int) -> "Index":
+        width, n_axes = projection.shape
+        padded = np.zeros((_up(width, UNROLL), _up(n_axes, UNROLL)), np.float32)
+        padded[:width, :n_axes] = projection
+        centres = np.einsum("lf,fa->la", means, padded[:width])
+        n_hubs = min(_up(max(n_kinds, FEWEST_HUBS), LANES), MOST_HUBS, len(means))
+        hubs, gaps = farthest_first(centres, n_hubs)
+        order = np.argsort(gaps, axis=1, kind="stable")
+        return cls(
+            np.require(means, np.float32, ["C", "W"]),
+            means.T.copy(),
+            np.square(padded).sum(axis=1),
+            padded,
+            centres[hubs].T.copy()[None],
+            order.astype(np.int32),
+            np.take_along_axis(gaps, order, axis=1),
+            centres[order].transpose(0, 2, 1).copy(),
+        )
+
+    def nearest(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's leaf, and its squared distance over all features: NaN if it has none.
+
+        Missing features are filled in place, from the leaf that best fits the others.
+        """
+        leaves, squares = np.empty(len(features), np.int32), np.empty(len(features), np.float32)
+        scratch = np.zeros((3, max(len(self.means), *self.projection.shape)), np.float32)
+        if np.isnan(features.sum()):
+            _fill(features, self.means_by_feature, self.importance, scratch[0])
+        _search(features, *self[3:], scratch, leaves)
+        _measure(features, self.means, leaves, squares)
+        return leaves, squares
+
+
+def _up(count: int, multiple: int) -> int:
+    return -(-count // multiple) * multiple
+
+
+def farthest_first(points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Points that each lie farthest from those before, and all points' distances from them."""
+    chosen, gaps = np.zeros(count, np.intp), np.empty((count, len(points)), np.float32)
+    nearest = np.full(len(points), np.inf, np.float32)
+    for turn in range(count):
+        chosen[turn] = nearest.argmax()
+        offsets = points - points[chosen[turn]]
+        gaps[turn] = np.sqrt(np.einsum("pa,pa->p", offsets, offsets))
+        np.minimum(nearest, gaps[turn], out=nearest)
+    return chosen, gaps
+
+
+@kernel
+def _fill(
+    features: np.ndarray, means: np.ndarray, importance: np.ndarray, squares: np.ndarray
+) -> None:
+    width, n_leaves = np.uint64(means.shape[0]), np.uint64(means.shape[1])
+    for row in range(len(features)):
+        n_missing = 0
+        for feature in range(width):
+            n_missing += np.isnan(features[row, feature])
+        if n_missing == 0 or n_missing == means.shape[0]:
+            continue
+        for leaf in range(n_leaves):
+            squares[leaf] = 0
+        for feature in range(width):
+            value, weight = features[row, feature], importance[feature]
+            if not np.isnan(value):
+                for leaf in range(n_leaves):
+                    offset = value - means[feature, leaf]
+                    squares[leaf] += weight * offset * offset
+        best = _least(squares, n_leaves)
+        for feature in range(width):
+            if np.isnan(features[row, feature]):
+                features[row, feature] = means[feature, best]
+
+
+@inner_kernel
+def _least(values: np.ndarray, count: np.uint64) -> np.uint64:
+    best, least = np.uint64(0), values[0]
+    for place in range(count):
+        if values[place] < least:
+            best, least = place, values[place]
+    return best
+
+
+@inner_kernel
+def _closest(
+    point: np.ndarray, tables: np.ndarray, table: np.uint64, count: np.uint64, squares: np.ndarray
+) -> np.uint64:
+    """Which of the first `count` columns of a table is closest to the point."""
+    for place in range(count):
+        squares[place] = 0
+    for sweep in range(tables.shape[1] // UNROLL):
+        a, b = np.uint64(UNROLL * sweep), np.uint64(UNROLL * sweep + 1)
+        c, d = np.uint64(UNROLL * sweep + 2), np.uint64(UNROLL * sweep + 3)
+        at_a, at_b, at_c, at_d = point[a], point[b], point[c], point[d]
+        for place in range(count):
+            w, x = tables[table, a, place] - at_a, tables[table, b, place] - at_b
+            y, z = tables[table, c, place] - at_c, tables[table, d, place] - at_d
+            squares[place] += (w * w + x * x) + (y * y + z * z)
+    return _least(squares, count)
+
+
+@kernel
+def _search(
+    features: np.ndarray,
+    projection: np.ndarray,
+    hubs: np.ndarray,
+    leaves_by_hub: np.ndarray,
+    gaps: np.ndarray,
+    centres: np.ndarray,
+    scratch: np.ndarray,
+    leaves: np.ndarray,
+) -> None:
+    padded, point, squares = scratch[1], scratch[2], scratch[0]
+    n_axes, n_leaves = np.uint64(projection.shape[1]), gaps.shape[1]
+    for row in range(np.uint64(len(features))):
+        for feature in range(np.uint64(features.shape[1])):
+            padded[feature] = features[row, feature]
+        for axis in range(n_axes):
+            point[axis] = 0
+        for sweep in range(len(projection) // UNROLL):
+            a, b = np.uint64(UNROLL * sweep), np.uint64(UNROLL * sweep + 1)
+            c, d = np.uint64(UNROLL * sweep + 2), np.uint64(UNROLL * sweep + 3)
+            w, x, y, z = padded[a], padded[b], padded[c], padded[d]
+            for axis in range(n_axes):
+                first = w * projection[a, axis] + x * projection[b, axis]
+                point[axis] += first + (y * projection[c, axis] + z * projection[d, axis])
+        hub = _closest(point, hubs, np.uint64(0), np.uint64(len(gaps)), squares)
+        # A leaf that beats the hub has d(hub, leaf) <= d(hub, row) + d(row, leaf) < 2 d(hub, row).
+        bound, count = SLACK * np.sqrt(squares[hub]), LANES
+        while count < n_leaves and gaps[hub, count] <= bound:
+            count += LANES
+        best = _closest(point, centres, hub, np.uint64(min(count, n_leaves)), squares)
+        leaves[row] = leaves_by_hub[hub, best]
+
+
+@summing_kernel
+def _measure(
+    features: np.ndarray, means: np.ndarray, leaves: np.ndarray, squares: np.ndarray
+) -> None:
+    for row in range(np.uint64(len(features))):
+        leaf, total = np.uint64(leaves[row]), np.float32(0)
+        for feature in range(np.uint64(features.shape[1])):
+            offset = features[row, feature] - means[leaf, feature]
+            total += offset * offset
+        squares[row] = total
