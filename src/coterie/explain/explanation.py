@@ -1,0 +1,137 @@
+"""Each cluster's name, traits and rule, and the counts that say how well they fit.
+
+This is the part of an explanation that the model file holds. It has no row and no id.
+"""
+
+from functools import cached_property
+from itertools import zip_longest
+
+import numpy as np
+
+from coterie.data.baskets import Rows
+from coterie.data.vocabulary import Vocabulary
+from coterie.explain.terms import Matcher, Rule, Term
+from coterie.explain.traits import MOST_TRAITS
+from coterie.state import State, require, require_array
+
+MOST_EXPLAINED = 500  # the largest clusters. It bounds the time, and keeps SQL in engines' limits.
+GRID_CLUSTERS, GRID_TERMS = 24, 32  # of the heat map: what a page can show
+BLOCK_ROWS = 1 << 17  # masks over this many rows stay in cache
+
+
+class Account(State):
+    """What is said of one cluster."""
+
+    cluster: int
+    name: str
+    traits: tuple[Term, ...]
+    rule: Rule
+
+
+class Counts(State):
+    """How the accounts fit some rows. Counts of batches add."""
+
+    sizes: np.ndarray  # rows in each cluster, by number, and last those in none
+    rules: np.ndarray  # (accounts, 2): rows that meet the rule in its cluster, and in all
+    traits: np.ndarray  # (accounts, MOST_TRAITS, 2): the same for each trait
+    grid: np.ndarray  # (terms, accounts): rows of the first accounts that meet each telling term
+    agreed: int  # rows whose first matching rule, or lack of one, gives their label
+
+    def __post_init__(self) -> None:
+        require_array(self.sizes, np.int64, [None], low=0)
+        require_array(self.rules, np.int64, [None, 2], low=0)
+        require_array(self.traits, np.int64, [len(self.rules), MOST_TRAITS, 2], low=0)
+        require_array(self.grid, np.int64, [None, min(len(self.rules), GRID_CLUSTERS)], low=0)
+        require(len(self.sizes) and 0 <= self.agreed <= self.n_rows, "no more agreed than rows")
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.sizes.sum())
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(*(getattr(self, f) + getattr(other, f) for f in self.__struct_fields__))
+
+
+class Accounts(State):
+    """The accounts of the largest clusters, from the largest."""
+
+    each: tuple[Account, ...]
+    items: Vocabulary  # that their terms refer to
+    order: tuple[int, ...]  # in which rules are tried where they overlap: the most precise first
+
+    def __post_init__(self) -> None:
+        require(len(self.each) <= MOST_EXPLAINED, f"at most {MOST_EXPLAINED} accounts")
+        require(sorted(self.order) == list(range(len(self.each))), "an order of the rules")
+        for account in self.each:
+            require(len(account.traits) <= MOST_TRAITS, f"at most {MOST_TRAITS} traits")
+            for term in account.traits + account.rule.terms:
+                if term.test in ("has", "is"):
+                    require(0 <= term.item < len(self.items), "terms of known items")
+                if term.test == "is":
+                    pair = self.items.values[term.item]
+                    require(isinstance(pair, tuple) and len(pair) == 2, "a column and a value")
+
+    @cached_property
+    def telling(self) -> list[Term]:
+        """The heat map's terms: the largest clusters' first traits, kept together by cluster."""
+        largest = [account.traits for account in self.each[:GRID_CLUSTERS]]
+        by_rank = dict.fromkeys(term for rank in zip_longest(*largest) for term in rank if term)
+        owner = {t: (rank, place) for rank, place, t in sorted(_ranked(largest), reverse=True)}
+        return sorted(list(by_rank)[:GRID_TERMS], key=lambda term: owner[term][::-1])
+
+    def count(self, rows: Rows, labels: np.ndarray, n_clusters: int) -> Counts:
+        """Measure every trait and rule on these rows. `n_clusters` is over the highest number."""
+        if len(rows) > BLOCK_ROWS:
+            blocks = [slice(start, start + BLOCK_ROWS) for start in range(0, len(rows), BLOCK_ROWS)]
+            first, *rest = (self.count(rows.take(b), labels[b], n_clusters) for b in blocks)
+            return sum(rest, first)
+        matcher, groups = Matcher(rows, self.items), self.groups(labels, n_clusters)
+        members = members_of(groups, len(self.each))
+        rules = np.zeros((len(self.each), 2), np.int64)
+        traits = np.zeros((len(self.each), MOST_TRAITS, 2), np.int64)
+        by_rules = np.full(len(rows), -1)
+        for place in reversed(self.order):
+            account, inside = self.each[place], members[place]
+            met = matcher.rule(account.rule)
+            by_rules[met] = account.cluster
+            rules[place] = np.count_nonzero(met[inside]), np.count_nonzero(met)
+            for rank, met in enumerate(map(matcher.term, account.traits)):
+                traits[place, rank] = np.count_nonzero(met[inside]), np.count_nonzero(met)
+        grid = np.zeros((len(self.telling), min(len(self.each), GRID_CLUSTERS)), np.int64)
+        for target, met in zip(grid, map(matcher.term, self.telling), strict=True):
+            target[:] = [np.count_nonzero(met[inside]) for inside in members[:GRID_CLUSTERS]]
+        sizes = np.roll(np.bincount(labels + 1, minlength=n_clusters + 1), -1).astype(np.int64)
+        return Counts(sizes, rules, traits, grid, int(np.count_nonzero(by_rules == labels)))
+
+    def groups(self, labels: np.ndarray, n_clusters: int) -> np.ndarray:
+        return groups_of(labels, [account.cluster for account in self.each], n_clusters)
+
+
+class Explanation(State):
+    accounts: Accounts
+    counts: Counts  # on the sample that the accounts were learned from
+
+    def __post_init__(self) -> None:
+        each, counts = self.accounts.each, self.counts
+        clusters = {account.cluster for account in each}
+        known = all(0 <= cluster < len(counts.sizes) - 1 for cluster in clusters)
+        require(known and len(clusters) == len(each), "an account of each cluster at most once")
+        require(len(counts.rules) == len(each), "counts for each account")
+        require(len(counts.grid) == len(self.accounts.telling), "counts for each telling term")
+
+
+def groups_of(labels: np.ndarray, clusters: list[int], n_clusters: int) -> np.ndarray:
+    """The place of each row's cluster in `clusters`, or their number if it is not there."""
+    places = np.full(n_clusters + 1, len(clusters))
+    places[clusters] = np.arange(len(clusters))
+    return places[labels]
+
+
+def members_of(groups: np.ndarray, n_groups: int) -> list[np.ndarray]:
+    """The rows of each group."""
+    ends = np.cumsum(np.bincount(groups, minlength=n_groups)[:n_groups])
+    return np.split(np.argsort(groups.astype(np.int16), kind="stable"), ends)[:n_groups]
+
+
+def _ranked(traits: list[tuple[Term, ...]]) -> list[tuple[int, int, Term]]:
+    return [(rank, place, t) for place, each in enumerate(traits) for rank, t in enumerate(each)]

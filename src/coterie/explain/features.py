@@ -1,0 +1,167 @@
+"""The sample as a sparse matrix of all that a term could test: items, values and bins."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from coterie.data.baskets import Baskets, Rows
+from coterie.data.convert import cells_as_items
+from coterie.data.layout import Layout
+from coterie.data.table import Column, Table
+from coterie.data.vocabulary import Vocabulary
+from coterie.explain.terms import Term, as_matrix
+from coterie.explain.thresholds import bins, is_single, thresholds
+
+# Each step of the search for a rule scans every feature, and the entries of the rows in play.
+# So wide data keeps only the items and columns that tell most, within these bounds.
+MOST_FEATURES = 1 << 13
+MOST_ENTRIES = 1 << 20
+FEWEST_BINS, MOST_BINS = 32, 256  # for each column
+SCREENING_CELLS = 1 << 21  # enough to see which columns of a wide table differ between clusters
+
+
+class Features:
+    """First come the items and values, one feature each. Then each ordered column has a run of bins.
+
+    `groups` gives each row's place among the `n_groups` clusters to explain, or `n_groups`.
+    """
+
+    def __init__(
+        self, rows: Rows, groups: np.ndarray, n_groups: int, layout: Layout, unused: Iterable[str]
+    ) -> None:
+        self.groups, self.n_groups, self.unused = groups, n_groups, set(unused)
+        self.sizes = np.bincount(groups, minlength=n_groups + 1)
+        self.kinds = dict(zip(layout.names, layout.kinds, strict=True))
+        self.named: dict[Hashable, int] = {}  # the items that terms refer to
+        self.ordered: list[Column] = []
+        if isinstance(rows, Table):
+            rows, self.ordered = self._split(rows)
+        self.form = rows.form
+        items, self.items = self._telling_items(rows)
+        n_bins = int(np.clip(MOST_FEATURES // max(len(self.ordered), 1), FEWEST_BINS, MOST_BINS))
+        cuts = [thresholds(column, n_bins - 1) for column in self.ordered]
+        self.cuts = [each for each, _ in cuts]
+        self.runs = np.cumsum([len(self.items), *(len(each) + 1 for each in self.cuts)])
+        # Of the threshold under each feature, and last of none. An open end has -1.
+        self.digits = np.concatenate(
+            [np.full(len(self.items) + 1, -1), *(np.append(digits, -1) for _, digits in cuts)]
+        )
+        self.matrix = sparse.hstack([items, self._binned()], "csr") if cuts else items
+        self.counts = (_membership(groups, n_groups) @ self.matrix).toarray()
+        self.totals = self.counts.sum(axis=0, dtype=np.int32)
+
+    def term(self, first: int, stop: int, negated: bool = False) -> Term:
+        """The term that holds for the rows with a feature from `first` up to `stop`."""
+        if first >= len(self.items):
+            run = int(np.searchsorted(self.runs, first, "right")) - 1
+            column, cuts, start = self.ordered[run], self.cuts[run], self.runs[run]
+            low = float(cuts[first - start - 1]) if first > start else None
+            high = float(cuts[stop - start - 1]) if stop - start <= len(cuts) else None
+            single = is_single(column)
+            return Term("range", column.name, column.kind, low=low, high=high, single=single)
+        item = self.items[first]
+        if self.form == "cells" and item[1] is None:
+            return Term("missing", item[0], self.kinds[item[0]], negated=negated)
+        position = self.named.setdefault(item, len(self.named))
+        if self.form == "cells":
+            return Term(
+                "is", item[0], self.kinds.get(item[0], "category"), position, negated=negated
+            )
+        return Term("has", "", self.kinds.get(item, "number"), position, negated=negated)
+
+    def _split(self, table: Table) -> tuple[Baskets, list[Column]]:
+        """A table's values and gaps as items, and its ordered columns."""
+        names = [name for name in table.names if name not in self.unused]
+        kinds = self.kinds = dict(zip(table.names, table.kinds, strict=True))
+        numeric = self._telling_columns(table, [n for n in names if kinds[n] != "category"])
+        discrete, ordered = [], []
+        for name in [n for n in names if kinds[n] == "category"] + numeric:
+            column = table.columns[name]
+            column = replace(column, values=np.ascontiguousarray(column.values))
+            missing = column.missing
+            if column.kind == "category" or _is_zero_or_one(column):
+                discrete.append(column.as_kind("category"))
+            else:
+                ordered.append(column)
+            if missing.any():  # the item (name, None)
+                gaps = missing.astype(np.int32) - 1
+                discrete.append(Column(name, "category", gaps, Vocabulary.of([None])))
+        items = Baskets(
+            np.zeros(len(table) + 1, np.int64), np.empty(0, np.int32), Vocabulary.of(())
+        )
+        if discrete:
+            # A column and its gaps share a name, so they pass under their positions.
+            items = cells_as_items(Table([replace(c, name=str(i)) for i, c in enumerate(discrete)]))
+            pairs = [(discrete[int(i)].name, value) for i, value in items.items.values]
+            items = replace(items, items=Vocabulary(np.fromiter(pairs, object, len(pairs))))
+        return replace(items, form="cells"), ordered
+
+    def _telling_columns(self, table: Table, names: list[str]) -> list[str]:
+        most = min(MOST_ENTRIES // len(table), MOST_FEATURES // FEWEST_BINS)
+        if len(names) <= most:
+            return names
+        some = slice(None, None, -(-len(table) * len(names) // SCREENING_CELLS))
+        members = _membership(self.groups[some], self.n_groups)[:-1]
+        shifts = np.abs(members @ standardised(table.numbers(names, some)))
+        ranks = np.argsort(np.argsort(-shifts, axis=1), axis=1).min(axis=0)
+        return [names[position] for position in np.sort(np.argsort(ranks, kind="stable")[:most])]
+
+    def _telling_items(self, baskets: Baskets) -> tuple[Any, list[Any]]:
+        """Each cluster's best item, then each one's second best, and so on within the bounds."""
+        matrix = as_matrix(baskets)
+        counts = _membership(self.groups, self.n_groups) @ matrix
+        totals = np.bincount(counts.indices, counts.data, matrix.shape[1])
+        ranks = np.where(totals > 0, MOST_FEATURES, np.inf)
+        for size, (start, stop) in zip(self.sizes, pairwise(counts.indptr[:-1]), strict=False):
+            held = counts.indices[start:stop]
+            misfit = -counts.data[start:stop] / (size + totals[held])
+            quota = min(len(held), 2 * MOST_FEATURES // self.n_groups)
+            best = np.argpartition(misfit, quota - 1)[:quota] if quota else held
+            best = held[best[np.argsort(misfit[best])]]
+            ranks[best] = np.minimum(ranks[best], np.arange(quota))
+        kept = np.flatnonzero(totals)
+        kept = kept[np.argsort(ranks[kept], kind="stable")]
+        if self.unused and baskets.form != "items":
+            values = baskets.items.values[kept]
+            columns = [value[0] for value in values] if baskets.form == "cells" else values
+            kept = kept[[column not in self.unused for column in columns]]
+        kept = kept[np.cumsum(totals[kept]) <= MOST_ENTRIES][:MOST_FEATURES]
+        # In order of content, so that ties between items fall alike however the rows were ordered.
+        kept = kept[np.argsort(baskets.items.take(kept).hashes)]
+        return matrix[:, kept], baskets.items.values[kept].tolist()
+
+    def _binned(self) -> sparse.csr_array:
+        pairs = zip(self.ordered, self.cuts, strict=True)
+        passed = np.array([bins(column, cuts) for column, cuts in pairs], np.int32).T
+        present, firsts = passed >= 0, (self.runs - self.runs[0]).astype(np.int32)
+        starts = np.append(0, np.cumsum(present.sum(axis=1))).astype(np.int32)
+        entries = np.ones(starts[-1], bool), (passed + firsts[:-1])[present], starts
+        return sparse.csr_array(entries, shape=(len(passed), firsts[-1]))
+
+
+def standardised(numbers: np.ndarray) -> np.ndarray:
+    """Columns with mean 0 and variance 1, and 0 wherever a cell is missing or infinite."""
+    known = np.isfinite(numbers)
+    counts = np.maximum(known.sum(axis=0), 1)
+    scaled = np.where(known, numbers, 0)
+    scaled /= np.maximum(np.abs(scaled).max(axis=0), np.finfo(float).tiny)  # so squares are finite
+    scaled -= scaled.sum(axis=0) / counts
+    scaled *= known
+    spread = np.sqrt(np.einsum("ij,ij->j", scaled, scaled) / counts)
+    return scaled / np.where(spread > 0, spread, 1)
+
+
+def _membership(groups: np.ndarray, n_groups: int) -> sparse.csr_array:
+    """Times a matrix, it gives the sum of each group's rows."""
+    starts = np.arange(len(groups) + 1, dtype=np.int32)
+    entries = np.ones(len(groups), np.int32), groups.astype(np.int32), starts
+    return sparse.csc_array(entries, shape=(n_groups + 1, len(groups))).tocsr()
+
+
+def _is_zero_or_one(column: Column) -> bool:
+    values = column.values
+    return column.kind == "number" and bool(((values == 0) | (values == 1) | column.missing).all())

@@ -1,0 +1,55 @@
+"""The summary as a data frame."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from coterie.explain.summary import Cluster, Summary, profile_text, rate_text, row_text
+
+
+def as_frame(summary: Summary, *, pandas: bool) -> Any:
+    """A row for each cluster, built by column since there may be a great many."""
+    numbers, explained = summary.numbers, summary.explained
+    places = np.searchsorted(numbers, [each.cluster for each in explained]).tolist()
+
+    def column(value: Callable[[Cluster], Any], otherwise: Any = None) -> list[Any]:
+        values = [otherwise] * len(numbers)
+        for place, each in zip(places, explained, strict=True):
+            values[place] = value(each)
+        return values
+
+    def profile(name: str) -> list[str | None]:
+        return column(
+            lambda c: (
+                profile_text(c.portrait.profiles.get(name, [])) or None if c.portrait else None
+            )
+        )
+
+    profiled = dict.fromkeys(name for c in explained if c.portrait for name in c.portrait.profiles)
+    columns: dict[str, tuple[type, Any]] = {
+        "cluster": (int, numbers),
+        "size": (int, summary.sizes[numbers]),
+        "share": (float, summary.sizes[numbers] / summary.n_rows),
+        "name": (str, column(lambda c: c.name)),
+        "traits": (str, column(lambda c: "; ".join(map(rate_text, c.traits)))),
+        "typical_row": (str, column(lambda c: c.portrait and row_text(c.portrait))),
+        "rule": (str, column(lambda c: c.rule)),
+        "precision": (float, column(lambda c: c.precision)),
+        "recall": (float, column(lambda c: c.recall)),
+        "measured_on": (int, np.full(len(numbers), summary.n_measured)),
+        "note": (str, column(lambda c: c.note, summary.note)),
+        **{f"profile_{name}": (str, profile(name)) for name in profiled},
+    }
+    if pandas:
+        import pandas as pd
+
+        return pd.DataFrame(
+            {
+                name: pd.Series(values, dtype=object if kind is str else kind)
+                for name, (kind, values) in columns.items()
+            }
+        )
+    import polars as pl
+
+    return pl.DataFrame([pl.Series(name, values, kind) for name, (kind, values) in columns.items()])

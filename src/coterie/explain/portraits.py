@@ -1,0 +1,175 @@
+"""What only rows can show of a cluster: a typical row, medians, and the ignored columns.
+
+None of it goes into the model file.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from coterie.data.baskets import Baskets, Rows
+from coterie.data.table import Column, Table
+from coterie.explain.explanation import Accounts, members_of
+from coterie.explain.features import Features
+from coterie.explain.terms import Matcher
+from coterie.explain.wording import item_text, rough_text, value_text
+
+MOST_CELLS = 40  # of a typical row: a wider one keeps those that tell most
+MOST_PROFILED = 20  # ignored columns
+MOST_VALUES = 3  # of an ignored column, in one cluster
+FEW_NUMBERS = 10  # a column with no more distinct numbers holds codes, such as a class
+RAREST_VALUE = 0.1  # a share of the cluster. Under it lie the values of ids and free text.
+
+
+@dataclass(frozen=True)
+class Median:
+    inside: str
+    overall: str
+
+
+@dataclass(frozen=True)
+class Rate:
+    """The share of rows for which `text` holds, in the cluster and among all other rows."""
+
+    text: str
+    inside: float | None
+    outside: float | None
+    median: Median | None = None  # of the column, if it is ordered
+
+
+@dataclass(frozen=True)
+class Portrait:
+    items: list[str]  # of the typical row
+    cells: dict[str, str | None]  # of the typical row
+    n_omitted: int  # its further items and cells
+    medians: dict[str, Median]  # of the traits' columns
+    length: Median | None  # of rows of items
+    profiles: dict[str, Median | list[Rate]]  # of the ignored columns
+
+
+def portray(rows: Rows, features: Features, accounts: Accounts) -> list[Portrait | None]:
+    """A portrait for each account, or None if its cluster has none of these rows."""
+    matcher, typicality = Matcher(rows, accounts.items), _typicality(features)
+    ignored = rows.beside.columns.values() if rows.beside else ()
+    beside = [column for column in ignored if column.name not in features.unused][:MOST_PROFILED]
+    lengths = None
+    if isinstance(rows, Baskets) and rows.form != "cells":
+        lengths = _Profiler(Column("", "number", rows.lengths))
+    profiled = [_Profiler(column) for column in beside]
+    ordered: dict[str, _Profiler] = {}
+    portraits: list[Portrait | None] = []
+    groups = members_of(features.groups, len(accounts.each))
+    for account, members in zip(accounts.each, groups, strict=True):
+        if not len(members):
+            portraits.append(None)
+            continue
+        meets_rule = matcher.rule(account.rule)[members]
+        row = members[(typicality[members] + meets_rule).argmax()]
+        terms = account.rule.terms + account.traits
+        medians = {}
+        if isinstance(rows, Table):
+            names = dict.fromkeys([term.column for term in terms] + list(rows.names[:MOST_CELLS]))
+            shown = rows.names if len(rows.names) <= MOST_CELLS else list(names)[:MOST_CELLS]
+            items, cells = [], {name: _cell(rows.columns[name], row) for name in shown}
+            n_omitted = len(rows.names) - len(shown)
+            for name in (term.column for term in account.traits if term.test == "range"):
+                if median := ordered.setdefault(name, _Profiler(rows.columns[name])).median(
+                    members
+                ):
+                    medians[name] = median
+        else:
+            telling = [accounts.items.values[term.item] for term in terms]
+            items, cells, n_omitted = _basket(rows, row, telling, features)
+        cells |= {column.name: _cell(column, row) for column in beside}
+        profiles = {p.column.name: found for p in profiled if (found := p.profile(members))}
+        length = lengths.median(members) if lengths else None
+        portraits.append(Portrait(items, cells, n_omitted, medians, length, profiles))
+    return portraits
+
+
+def _typicality(features: Features) -> np.ndarray:
+    """From 0 to 1: how far each row has its cluster's usual items, and middling numbers."""
+    matrix, groups, sizes = features.matrix, features.groups, np.maximum(features.sizes, 1)
+    worth = features.counts.astype(np.float32)
+    for start, end in pairwise(features.runs):
+        counts = worth[:, start:end]
+        under = counts.cumsum(axis=1) - counts / 2
+        counts[:] = 2 * np.minimum(under, sizes[:, None] - under)
+    lengths = np.diff(matrix.indptr)
+    owners = np.repeat(np.arange(len(groups)), lengths)
+    shared = np.bincount(owners, worth[groups[owners], matrix.indices], len(groups))
+    usual_lengths = np.bincount(groups, lengths, len(sizes)) / sizes
+    return 2 * shared / sizes[groups] / (lengths + usual_lengths[groups] + 1)
+
+
+def _cell(column: Column, row: int) -> str | None:
+    value = column.values[row]
+    if column.kind == "category":
+        return None if value < 0 else value_text(column.categories.values[value])
+    if value != value:
+        return None
+    return (
+        value_text(value.item(), "date") if column.kind == "date" else str(value).removesuffix(".0")
+    )
+
+
+def _basket(
+    baskets: Baskets, row: int, telling: list[Any], features: Features
+) -> tuple[list[str], dict[str, str | None], int]:
+    held = baskets.items.values[baskets.indices[baskets.starts[row] : baskets.starts[row + 1]]]
+    first = set(telling)
+    shown = sorted(held.tolist(), key=lambda item: item not in first)[:MOST_CELLS]
+    if baskets.form != "cells":
+        return [item_text(item, baskets.form) for item in shown], {}, len(held) - len(shown)
+    kinds = features.kinds
+    cells = {name: value_text(value, kinds.get(name, "category")) for name, value in shown}
+    return [], dict(cells), len(held) - len(shown)
+
+
+def share(part: float, whole: float) -> float | None:
+    return float(part / whole) if whole else None
+
+
+class _Profiler:
+    """Sets a cluster's cells in one column against all rows, which are worked through once."""
+
+    def __init__(self, column: Column) -> None:
+        self.column = column
+
+    def median(self, members: np.ndarray) -> Median | None:
+        inside = self._median(self.column.values[members])
+        return Median(inside, self._overall) if inside else None
+
+    def profile(self, members: np.ndarray) -> Median | list[Rate] | None:
+        """The median of a measurement, or the commonest values of anything else."""
+        coded, totals = self._coded
+        if self.column.kind != "category" and len(coded.categories) > FEW_NUMBERS:
+            return self.median(members)
+        counts = np.bincount(coded.values[members] + 1, minlength=len(totals))
+        common = np.flatnonzero(counts >= max(RAREST_VALUE * len(members), min(len(members), 2)))
+        rates = []
+        for code in common[np.argsort(-counts[common], kind="stable")][:MOST_VALUES]:
+            value = coded.categories.values[code - 1] if code else "missing"
+            outside = share(totals[code] - counts[code], len(coded.values) - len(members))
+            text = value_text(value, self.column.kind)
+            rates.append(Rate(text, share(counts[code], len(members)), outside))
+        return rates
+
+    @cached_property
+    def _coded(self) -> tuple[Column, np.ndarray]:
+        coded = self.column.as_kind("category")
+        return coded, np.bincount(coded.values + 1)
+
+    @cached_property
+    def _overall(self) -> str:
+        return self._median(self.column.values)
+
+    def _median(self, values: np.ndarray) -> str:
+        """The lower median, which is a value that occurs. Empty if none does."""
+        values = np.sort(values[values == values])
+        if not len(values):
+            return ""
+        return rough_text(values[(len(values) - 1) // 2].item(), self.column.kind)

@@ -1,0 +1,84 @@
+"""The summary as plain text."""
+
+import shutil
+import textwrap
+
+from coterie.explain.summary import Cluster, Summary, profile_text, rate_text
+from coterie.explain.wording import harmless, percent
+
+MOST_DETAILED = 12  # clusters. With more, each gets one line, so that they still fit a screen.
+MOST_LISTED = 30
+MOST_TRAITS = 3
+MOST_PROFILES = 3
+MOST_LEFT_OUT = 8
+LONGEST_TEXT = 400  # characters in a rule or a list of traits
+NARROWEST, WIDEST = 40, 110  # columns. Longer lines are hard to follow.
+LABEL_WIDTH = 7
+
+
+def as_text(summary: Summary, width: int | None = None) -> str:
+    width = max(width or min(shutil.get_terminal_size().columns, WIDEST), NARROWEST)
+    shown = summary.largest(MOST_LISTED)
+    detailed = bool(summary.explained) and len(shown) <= MOST_DETAILED
+    size_width = max(len(f"{summary.n_rows:,}"), len("rows"))
+
+    def line(number: object, size: str, share: str, name: str) -> str:
+        start = f"{number:>7}  {size:>{size_width}}  {share:>5}  "
+        return (start + harmless(name, width - len(start))).rstrip()
+
+    def sized(number: object, size: int, name: str) -> str:
+        return line(number, f"{size:,}", percent(size / summary.n_rows), name)
+
+    lines = [*_wrap(f"{summary.method}: {summary.headline}", width), ""]
+    lines.append(line("cluster", "rows", "share", "name" if summary.explained else ""))
+    for each in shown:
+        name = each.name or (summary.note if summary.explained else "")
+        lines.append(sized(each.cluster, each.size, name))
+        if detailed and each.name:
+            for label, text in _details(each):
+                lines += _wrap(harmless(text, LONGEST_TEXT), width, f"{'':9}{label:{LABEL_WIDTH}}")
+            lines.append("")
+    lines += [sized("", size, what) for what, size in summary.remainder(shown)]
+    if lines[-1]:
+        lines.append("")
+    for note in _notes(summary, detailed):
+        lines += _wrap(note, width)
+    return "\n".join(lines).rstrip()
+
+
+def _details(cluster: Cluster) -> list[tuple[str, str]]:
+    details = []
+    if cluster.traits:
+        details.append(("traits", "; ".join(map(rate_text, cluster.traits[:MOST_TRAITS]))))
+    rule = f"{cluster.note}; closest: {cluster.rule}" if cluster.note else f"{cluster.rule}"
+    if cluster.precision is not None and cluster.recall is not None:
+        rule += f" (precision {percent(cluster.precision)}, recall {percent(cluster.recall)})"
+    details.append(("rule", rule))
+    if portrait := cluster.portrait:
+        if portrait.length:
+            details.append(("items", profile_text(portrait.length)))
+        for name, profile in list(portrait.profiles.items())[:MOST_PROFILES]:
+            details.append(("also", f"{name}: {profile_text(profile)}"))
+    return details
+
+
+def _notes(summary: Summary, detailed: bool) -> list[str]:
+    notes = []
+    if summary.n_measured is None:
+        notes.append("These clusters have no rules yet: describe or report them with data.")
+    elif detailed:
+        notes.append(f"Rates are in the cluster vs in all other rows, counted on {summary.basis}.")
+    elif summary.explained:
+        notes.append("Each cluster's traits and rule are in the report and in describe().")
+    if summary.left_out:
+        named = [f"{name} ({reason})" for name, reason in summary.left_out.items()]
+        more = f", and {len(named) - MOST_LEFT_OUT:,} more" * (len(named) > MOST_LEFT_OUT)
+        notes.append(harmless(f"Left out: {', '.join(named[:MOST_LEFT_OUT])}{more}.", LONGEST_TEXT))
+    return notes
+
+
+def _wrap(text: str, width: int, label: str = "") -> list[str]:
+    indent = " " * len(label)
+    return textwrap.wrap(
+        text, width, initial_indent=label, subsequent_indent=indent, break_on_hyphens=False
+    )

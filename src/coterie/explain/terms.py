@@ -1,0 +1,124 @@
+"""Conditions on a row, the rules that are made of them, and which rows meet both."""
+
+from collections.abc import Hashable
+from math import isfinite
+from typing import Any, Literal
+
+import numpy as np
+from scipy import sparse
+
+from coterie.data.baskets import Baskets, Rows
+from coterie.data.table import Column, Kind
+from coterie.data.vocabulary import Vocabulary
+from coterie.state import State, require
+
+MOST_TERMS = 4  # as many as a listener can hold in mind
+
+
+class Term(State, eq=True, omit_defaults=True):
+    """A condition on one item or one column.
+
+    `item` is a position in a vocabulary that is kept beside the terms. There stands the item for
+    "has", and the pair of column and value for "is". A missing cell equals no value and lies in
+    no range. A range is `low < x <= high` for numbers and `low <= x < high` for dates, so that
+    midnight goes with its own day.
+    """
+
+    test: Literal["has", "is", "missing", "range"]
+    column: str = ""
+    kind: Kind = "number"
+    item: int = 0
+    low: float | None = None
+    high: float | None = None
+    negated: bool = False
+    single: bool = False  # the column is float32
+
+    def __post_init__(self) -> None:
+        bounds = [bound for bound in (self.low, self.high) if bound is not None]
+        require(bool(bounds) == (self.test == "range"), "bounds on ranges alone")
+        require(all(map(isfinite, bounds)) and not (bounds and self.negated), "a plain range")
+
+    @property
+    def bounds(self) -> tuple[float | None, float | None]:
+        low, high = (
+            b if b is None else float(exact(b, self.single)) for b in (self.low, self.high)
+        )
+        return low, high
+
+
+def exact(bound: Any, single: bool) -> Any:
+    """The bound to compare with. As a float32, 0.1 is a hair larger, yet is not over 0.1."""
+    return np.maximum(bound, np.float32(bound), dtype=float) if single else bound
+
+
+class Rule(State):
+    """All of `required`, and at least `need` of `pool`."""
+
+    required: tuple[Term, ...]
+    pool: tuple[Term, ...] = ()
+    need: int = 0
+
+    def __post_init__(self) -> None:
+        require(len(self.terms) <= MOST_TERMS, "a short rule")
+        require(bool(self.pool) <= self.need <= len(self.pool), "a need that the pool can meet")
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return self.required + self.pool
+
+
+def as_matrix(baskets: Baskets) -> sparse.csr_array:
+    entries = np.ones(baskets.n_cells, bool), baskets.indices, baskets.starts.astype(np.int32)
+    return sparse.csr_array(entries, shape=(len(baskets), len(baskets.items)))
+
+
+class Matcher:
+    """Finds the rows that meet a term or a rule. Every stated rate is counted through it."""
+
+    def __init__(self, rows: Rows, items: Vocabulary) -> None:
+        self.rows, self.items = rows, items
+        if isinstance(rows, Baskets):
+            positions = rows.items.find(items)
+            self.slots = np.where(positions < 0, -1, np.cumsum(positions >= 0) - 1)
+            self.holders = as_matrix(rows)[:, positions[positions >= 0]].tocsc()
+
+    def term(self, term: Term) -> np.ndarray:
+        if isinstance(self.rows, Baskets):
+            met = np.zeros(len(self.rows), bool)
+            if (slot := self.slots[term.item]) >= 0:
+                start, stop = self.holders.indptr[slot : slot + 2]
+                met[self.holders.indices[start:stop]] = True
+        elif term.test == "missing":
+            met = self.rows.columns[term.column].missing
+        elif term.test == "range":
+            met = _within(self.rows.columns[term.column].values, term)
+        else:
+            met = _equal(self.rows.columns[term.column], self.items.values[term.item][1])
+        return ~met if term.negated else met
+
+    def rule(self, rule: Rule) -> np.ndarray:
+        votes = np.zeros(len(self.rows), np.uint8)
+        for term in rule.pool:
+            votes += self.term(term).view(np.uint8)
+        met = votes >= rule.need
+        for term in rule.required:
+            met &= self.term(term)
+        return met
+
+
+def _within(values: np.ndarray, term: Term) -> np.ndarray:
+    low, high = term.bounds
+    over, under = (
+        (np.greater_equal, np.less) if term.kind == "date" else (np.greater, np.less_equal)
+    )
+    if low is None:
+        return under(values, np.float64(high))
+    met = over(values, np.float64(low))
+    return met if high is None else met & under(values, np.float64(high))
+
+
+def _equal(column: Column, value: Hashable) -> np.ndarray:
+    if column.kind != "category":
+        return column.values == value
+    code = column.categories.find(Vocabulary.of([value]))[0]
+    return (column.values == code) & (code >= 0)

@@ -1,0 +1,73 @@
+"""Round numbers and dates at which a column can be cut."""
+
+import numpy as np
+
+from coterie.data.table import Column
+from coterie.explain.terms import exact
+
+CALENDAR_UNITS = ("Y", "M", "D", "h", "m", "s")  # from the roundest
+CALENDAR_SECONDS = (-62_135_596_800, 253_402_300_799)  # the years 1 to 9999, which SQL can name
+MOST_DIGITS = 15  # that a float64 keeps
+
+
+def thresholds(column: Column, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """Up to `most` rising thresholds, and how many digits it takes to say each.
+
+    Each is the roundest between two neighbouring quantiles. A gap in the data lies within one
+    such stretch and makes up most of it, so it gets a threshold too.
+    """
+    values = np.sort(column.values[np.isfinite(column.values)]).astype(float)
+    marks = values[np.diff(values, prepend=-np.inf) > 0]
+    if len(marks) > most + 1:
+        # Half by rows and half by distinct values, or a column of mostly zeros would get few.
+        shares = np.linspace(0, 1, most // 2 + 1)
+        picked = [each[(shares * (len(each) - 1)).astype(int)] for each in (values, marks)]
+        marks = np.unique(np.concatenate([picked[0], (picked[1][1:] + picked[1][:-1]) / 2]))
+    if column.kind == "date":
+        marks = np.unique(marks.clip(*CALENDAR_SECONDS))
+        return _round_dates(marks[:-1], marks[1:])
+    if is_single(column):  # as the user would write them
+        marks = marks.astype(np.float32).astype(str).astype(float)
+    return _round_numbers(marks[:-1], marks[1:])
+
+
+def bins(column: Column, cuts: np.ndarray) -> np.ndarray:
+    """How many thresholds each cell has passed, or -1 if it is missing."""
+    if column.kind == "date":
+        passed = np.searchsorted(cuts, column.values, "right")
+    else:
+        passed = np.searchsorted(exact(cuts, is_single(column)), column.values, "left")
+    return np.where(column.missing, -1, passed)
+
+
+def is_single(column: Column) -> bool:
+    return column.values.dtype == np.float32
+
+
+def _round_numbers(lows: np.ndarray, highs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The roundest number from each low up to, but not at, its high."""
+    with np.errstate(all="ignore"):
+        power = np.floor(np.log10(highs - lows))
+        # Dividing by an exact power of ten gives the float that the decimal is read as.
+        up, down = 10 ** np.maximum(power, 0), 10 ** np.maximum(-power, 0)
+        chosen, units = lows, np.full(len(lows), np.nan)
+        for step in 1, 5, 10:
+            middle = np.round((lows / 2 + highs / 2) * down / up / step) * step
+            for count in middle - step, middle:
+                value = count * up / down
+                fits = (lows <= value) & (value < highs)
+                chosen, units = np.where(fits, value, chosen), np.where(fits, count, units)
+        places = 10.0 ** np.arange(MOST_DIGITS)[:, None]
+        digits = ((np.abs(units) >= places) & (units % (10 * places) != 0)).sum(axis=0)
+    return chosen + 0.0, np.where(np.isnan(units), MOST_DIGITS, digits)  # -0.0 + 0.0 is 0.0
+
+
+def _round_dates(lows: np.ndarray, highs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The roundest moment after each low and up to its high, where a whole second lies there."""
+    moments = np.floor(highs).astype("M8[s]")
+    floors = [moments.astype(f"M8[{unit}]").astype("M8[s]") for unit in CALENDAR_UNITS]
+    starts = np.array(floors).astype(float)
+    fits = starts > lows
+    found = np.flatnonzero(fits.any(axis=0))
+    units = fits.argmax(axis=0)[found]
+    return starts[units, found], units + 1
