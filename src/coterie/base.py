@@ -6,8 +6,9 @@ maps parts to clusters. Sizes, labels, explanations and the model file are built
 
 import os
 from abc import ABCMeta, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from copy import copy
+from functools import partial
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -18,34 +19,11 @@ from sklearn.exceptions import NotFittedError
 from coterie.data.baskets import Rows
 from coterie.data.batches import Batches, InMemory
 from coterie.data.layout import Layout
-from coterie.data.sample import Examples
 from coterie.errors import DataError
 from coterie.explain.evidence import Evidence
 from coterie.explain.explained import Explained
+from coterie.tally import Tally
 from coterie.tree import Trend
-
-
-@dataclass(frozen=True)
-class Tally:
-    """What a pass over rows leaves behind. Tallies of batches add."""
-
-    counts: np.ndarray  # rows in each part, and last those in none, so that -1 indexes them
-    examples: Examples | None
-
-    @classmethod
-    def of(cls, rows: Rows, parts: np.ndarray, n_parts: int) -> Self:
-        counts = np.roll(np.bincount(parts + 1, minlength=n_parts + 1), -1)
-        return cls(counts, Examples.of(rows, parts) if len(rows) else None)
-
-    def __add__(self, other: "Tally") -> "Tally":
-        """The later tally may know more parts."""
-        small, large = sorted([self.counts, other.counts], key=len)
-        counts = large.copy()
-        counts[: len(small) - 1] += small[:-1]
-        counts[-1] += small[-1]
-        if self.examples is None or other.examples is None:
-            return Tally(counts, self.examples or other.examples)
-        return Tally(counts, self.examples + other.examples)
 
 
 class Clusterer(Explained, ClusterMixin, BaseEstimator, metaclass=ABCMeta):
@@ -58,6 +36,8 @@ class Clusterer(Explained, ClusterMixin, BaseEstimator, metaclass=ABCMeta):
     _tally: Tally
     _cluster_of: np.ndarray  # int32 by part, and last -1, so that no part means no cluster
     _parts: Any  # of the rows last fitted; a loaded model has none
+    _derived: dict[str, Any]  # look-up tables, made when first needed
+    _reading: dict[str, Any]  # the options that the command read the rows with
     _explanation: Any  # kept by `Explained`, and dropped whenever the clusters change
 
     @abstractmethod
@@ -91,12 +71,11 @@ class Clusterer(Explained, ClusterMixin, BaseEstimator, metaclass=ABCMeta):
             columns=getattr(self, "columns", None),
             ignore=getattr(self, "ignore", None),
         )
+        fitted = self._blank_copy(layout)  # so that a failed fit leaves this model as it was
         if batches is None:
             batches = InMemory(require_rows(rows))
-        else:
-            batches.read = _Reader(layout, type(self).__name__)
+        batches.read = fitted._reader()
         del rows
-        fitted = self._blank_copy(layout)  # so that a failed fit leaves this model as it was
         fitted._fit(batches)
         self.__dict__ = fitted.__dict__
         return self
@@ -106,9 +85,8 @@ class Clusterer(Explained, ClusterMixin, BaseEstimator, metaclass=ABCMeta):
         self._require_fitted()
         if (batches := as_batches(X)) is None:
             return self._labels_of(self._read(X))
-        model = self._without_rows()
-        batches.read = _Reader(self._layout, type(self).__name__, self._needed_columns())
-        return batches.map(model._labels_of)
+        batches.read = self._reader(self._needed_columns())
+        return batches.map(self._without_rows()._labels_of)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file at exactly this path, whole or not at all."""
@@ -124,10 +102,16 @@ class Clusterer(Explained, ClusterMixin, BaseEstimator, metaclass=ABCMeta):
         """New data in the form that this model was fitted on."""
         return self._layout.read(X, type(self).__name__, self._needed_columns())
 
+    def _reader(self, needed: Sequence[str] | None = None) -> Callable[[Any], Rows]:
+        """As `_read`, but it does not hold the model, and by default it wants every column."""
+        return partial(self._layout.read, owner=type(self).__name__, needed=needed)
+
     def _blank_copy(self, layout: Layout) -> Self:
         blank = object.__new__(type(self))
-        blank.__dict__ = {k: v for k, v in vars(self).items() if not k.endswith("_")}
-        blank._layout = layout
+        blank.__dict__ = {
+            k: v for k, v in vars(self).items() if not k.endswith("_") and k != "_state"
+        }
+        blank._layout, blank._reading = layout, {}
         if layout.width is not None:
             blank.n_features_in_ = layout.width
         if layout.given:
@@ -137,8 +121,9 @@ class Clusterer(Explained, ClusterMixin, BaseEstimator, metaclass=ABCMeta):
     def _without_rows(self) -> Self:
         """A copy that can assign rows and is light enough to send to workers."""
         light = object.__new__(type(self))
-        keep = ("_layout", "_state", "_cluster_of")
-        light.__dict__ = {name: value for name, value in vars(self).items() if name in keep}
+        heavy = ("_tally", "_parts", "_sample", "_explanation", "labels_")
+        light.__dict__ = {name: value for name, value in vars(self).items() if name not in heavy}
+        light._derived = {}
         return light
 
     def _assign(self, batches: Batches, n_parts: int) -> tuple[Any, Tally]:
@@ -149,12 +134,14 @@ class Clusterer(Explained, ClusterMixin, BaseEstimator, metaclass=ABCMeta):
 
     def _settle(self, parts: Any, tally: Tally, cluster_of_part: np.ndarray) -> None:
         """Set the fitted attributes."""
-        self._parts, self._tally, self._explanation = parts, tally, None
+        self._parts, self._tally, self._explanation, self._derived = parts, tally, None, {}
         self._cluster_of = np.append(cluster_of_part, -1).astype(np.int32)
         self.n_clusters_ = int(np.count_nonzero(self._sizes()))
         if isinstance(parts, np.ndarray):
             self.labels_ = self._cluster_of[parts]
-        elif parts is not None:
+        elif parts is None:
+            vars(self).pop("labels_", None)
+        else:
             self.labels_ = parts.map_blocks(self._cluster_of.take, dtype=np.int32)
 
     def _sizes(self) -> np.ndarray:
@@ -188,14 +175,47 @@ class Clusterer(Explained, ClusterMixin, BaseEstimator, metaclass=ABCMeta):
         return tags
 
 
-@dataclass(frozen=True)
-class _Reader:
-    layout: Layout
-    owner: str
-    needed: Sequence[str] | None = None
+class Streaming(Clusterer):
+    """A method whose summaries add, so that a fitted model can take in rows and other models."""
 
-    def __call__(self, batch: Any) -> Rows:
-        return self.layout.read(batch, self.owner, self.needed)
+    @abstractmethod
+    def _update(self, batches: Batches) -> None:
+        """Replace `_state`, then call `_settle`."""
+
+    @abstractmethod
+    def _merge(self, other: Any) -> None:
+        """Replace `_state`, then call `_settle`."""
+
+    def _columns_to_update(self) -> Sequence[str] | None:
+        return None
+
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Add a batch of rows, which may hold new items. `labels_` then covers this batch."""
+        if not self.__sklearn_is_fitted__():
+            return self.fit(X)
+        self._check_parameters()
+        read = self._reader(self._columns_to_update())
+        batches = as_batches(X) or InMemory(read(X))
+        batches.read = read
+        updated = copy(self)
+        updated._update(batches)
+        self.__dict__ = updated.__dict__
+        return self
+
+    def merge(self, other: Self) -> Self:
+        """Take in a model that was fitted on other rows, which stays as it is. Returns this one.
+
+        The merged model has no `labels_`: use `predict`.
+        """
+        if type(other) is not type(self):
+            raise ValueError(f"A {type(self).__name__} cannot take in a {type(other).__name__}.")
+        self._require_fitted()
+        other._require_fitted()
+        self._layout.require_like(other._layout)
+        merged = copy(self)
+        merged._merge(other)
+        self.__dict__ = merged.__dict__
+        return self
 
 
 def as_batches(data: Any) -> Batches | None:
@@ -203,7 +223,7 @@ def as_batches(data: Any) -> Batches | None:
     if hasattr(data, "__dask_graph__"):
         from coterie.data.distributed import DaskBatches
 
-        return DaskBatches(data)
+        return DaskBatches.of(data)
     return data if isinstance(data, Batches) else None
 
 

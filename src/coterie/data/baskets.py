@@ -66,6 +66,14 @@ class Baskets:
         beside = take_beside(self.beside, positions)
         return replace(self, starts=starts, indices=indices, beside=beside)
 
+    def indices_in(self, items: Vocabulary) -> np.ndarray:
+        """Each entry's position in another vocabulary, or -1. It may be a view: only read it."""
+        if items is self.items:
+            return self.indices
+        if len(self.indices) < len(self.items):
+            return items.find(self.items.take(self.indices))
+        return items.find(self.items)[self.indices]
+
     def compact(self) -> Self:
         """Over just the items that occur, numbered by hash, so row order leaves no trace."""
         occurs = np.zeros(len(self.items), bool)

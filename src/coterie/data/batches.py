@@ -10,51 +10,42 @@ import numpy as np
 
 from coterie import progress
 from coterie.data.baskets import Rows
+from coterie.data.spool import Spool
+from coterie.threads import thread_map
 
 Summary = TypeVar("Summary")
-Reader = Callable[[Any], Rows]
+Find = Callable[[Any], np.ndarray]  # an int32 for each row
+ColumnOf = Callable[[Any, int], np.ndarray]
 
 
 class Batches(ABC):
     """Data that can be passed over more than once. `read` turns each batch into rows."""
 
-    read: Reader
+    read: Callable[[Any], Rows]
 
     @abstractmethod
     def first(self) -> Any:
         """A batch as the user gave it, which shows the layout."""
 
     @abstractmethod
-    def __iter__(self) -> Iterator[Rows]:
-        """Each batch in order, in this process."""
-
-    def total(self, stage: str, summarise: Callable[[Rows], Summary]) -> Summary:
+    def total(self, stage: str, summarise: Callable[[Any], Summary]) -> Summary:
         """The sum of the batches' summaries."""
-        return reduce(add, map(summarise, self.reporting(stage)))
 
+    @abstractmethod
     def assign(
-        self, find: Callable[[Rows], np.ndarray], summarise: Callable[[Rows, np.ndarray], Summary]
+        self, find: Find, summarise: Callable[[Rows, np.ndarray], Summary]
     ) -> tuple[Any, Summary]:
         """What `find` gives for every row, and the sum of each batch's summary of that."""
-        found: list[np.ndarray] = []
 
-        def visit(rows: Rows) -> Summary:
-            found.append(find(rows))
-            return summarise(rows, found[-1])
+    @abstractmethod
+    def map_columns(
+        self, work: Callable[[np.ndarray], Summary], n_columns: int, column_of: ColumnOf
+    ) -> list[Summary]:
+        """`work` on each whole column, of which `column_of(rows, j)` gives one batch's share."""
 
-        summary = self.total("Assigning", visit)
-        return found[0] if len(found) == 1 else np.concatenate(found), summary
-
-    def map(self, find: Callable[[Rows], np.ndarray]) -> Any:
+    def map(self, find: Find) -> Any:
         """What `find` gives for every row."""
         return self.assign(find, lambda rows, found: 0)[0]
-
-    def reporting(self, stage: str) -> Iterator[Rows]:
-        done = 0
-        for rows in self:
-            progress.report(stage, done)
-            yield rows
-            done += len(rows)
 
 
 class InMemory(Batches):
@@ -66,8 +57,21 @@ class InMemory(Batches):
     def first(self) -> Rows:
         return self.rows
 
-    def __iter__(self) -> Iterator[Rows]:
-        yield self.rows
+    def total(self, stage: str, summarise: Callable[[Any], Summary]) -> Summary:
+        progress.report(stage)
+        return summarise(self.rows)
+
+    def assign(
+        self, find: Find, summarise: Callable[[Rows, np.ndarray], Summary]
+    ) -> tuple[Any, Summary]:
+        found = self.total("Assigning", find)
+        return found, summarise(self.rows, found)
+
+    def map_columns(
+        self, work: Callable[[np.ndarray], Summary], n_columns: int, column_of: ColumnOf
+    ) -> list[Summary]:
+        progress.report("Building trees")
+        return thread_map(lambda j: work(column_of(self.rows, j)), range(n_columns))
 
 
 class Stream(Batches):
@@ -75,9 +79,45 @@ class Stream(Batches):
 
     def __init__(self, open_again: Callable[[], Iterable[Any]]) -> None:
         self.open_again = open_again
+        self.n_rows: int | None = None  # known after one pass
 
     def first(self) -> Any:
         return next(iter(self.open_again()))
 
-    def __iter__(self) -> Iterator[Rows]:
-        return map(self.read, self.open_again())
+    def _pass(self, stage: str) -> Iterator[Rows]:
+        done = 0
+        for rows in map(self.read, self.open_again()):
+            progress.report(stage, done, self.n_rows)
+            yield rows
+            done += len(rows)
+        self.n_rows = done
+
+    def total(self, stage: str, summarise: Callable[[Any], Summary]) -> Summary:
+        return reduce(add, map(summarise, self._pass(stage)))
+
+    def assign(
+        self, find: Find, summarise: Callable[[Rows, np.ndarray], Summary]
+    ) -> tuple[Any, Summary]:
+        spool = Spool()
+
+        def visit(rows: Rows) -> Summary:
+            spool.append(found := find(rows))
+            return summarise(rows, found)
+
+        return spool, self.total("Assigning", visit)
+
+    def map_columns(
+        self, work: Callable[[np.ndarray], Summary], n_columns: int, column_of: ColumnOf
+    ) -> list[Summary]:
+        """One pass writes each column's shares to disk, so that one column at a time is held."""
+        spool, spans = Spool(np.float64), []
+        for rows in self._pass("Splitting columns"):
+            spans.append((len(spool), len(rows)))
+            for j in range(n_columns):
+                spool.append(column_of(rows, j))
+
+        def whole(j: int) -> np.ndarray:
+            progress.report(f"Building tree {j + 1} of {n_columns}")
+            return np.concatenate([spool[at + j * n : at + (j + 1) * n] for at, n in spans])
+
+        return [work(whole(j)) for j in range(n_columns)]

@@ -10,7 +10,7 @@ import numpy as np
 from coterie.data import frames
 from coterie.data.baskets import Baskets, Rows
 from coterie.data.table import Column, MatrixTable, Table
-from coterie.data.vocabulary import Vocabulary
+from coterie.data.vocabulary import Vocabulary, column_numbers
 from coterie.errors import DataError
 from coterie.threads import map_blocks
 
@@ -88,7 +88,7 @@ def to_rows(data: Any, columns: Names = None, ignore: Names = None) -> Rows:
         return _without_columns(data, columns, ignore)
     if isinstance(data, np.ndarray | Table):
         table = data if isinstance(data, Table) else frames.table_from_array(data)
-        if columns is None and not ignore:
+        if columns is None and not listed(ignore):
             return table
         others = list(table.beside.columns.values()) if table.beside else []
         everything = Table([*table.columns.values(), *others])
@@ -98,20 +98,31 @@ def to_rows(data: Any, columns: Names = None, ignore: Names = None) -> Rows:
     return _from_frame(frames.series_by_name(data), columns, ignore)
 
 
+def head(data: Any, count: int) -> Any:
+    """The first rows of unwrapped data, in the same form."""
+    if isinstance(data, Rows):
+        return data.take(slice(count))
+    return data.tocsr()[:count] if is_sparse(data) else getattr(data, "iloc", data)[:count]
+
+
+def listed(names: Names) -> list[str | int]:
+    return [] if names is None else [names] if isinstance(names, str | int) else list(names)
+
+
 def choose(names: Sequence[str], columns: Names, ignore: Names) -> list[str]:
     """The names that are in `columns` and not in `ignore`. Both may hold names or positions."""
     known = set(names)
 
     def resolve(chosen: Names) -> set[str]:
         found = set()
-        for each in [chosen] if isinstance(chosen, str) else () if chosen is None else chosen:
+        for each in listed(chosen):
             if str(each) in known:
                 found.add(str(each))
             elif isinstance(each, int | np.integer) and -len(names) <= each < len(names):
                 found.add(names[each])
             else:
-                listed = ", ".join(map(repr, names[:20])) + (", ..." if len(names) > 20 else "")
-                raise DataError(f"There is no column {each!r}. The columns are {listed}.")
+                shown = ", ".join(map(repr, names[:20])) + (", ..." if len(names) > 20 else "")
+                raise DataError(f"There is no column {each!r}. The columns are {shown}.")
         return found
 
     wanted = (known if columns is None else resolve(columns)) - resolve(ignore)
@@ -125,7 +136,7 @@ def _without_columns(data: Any, columns: Names, ignore: Names) -> Baskets:
         baskets = data
     else:
         baskets = _from_lists(data) if isinstance(data, list) else _from_sparse(data)
-    if (columns is not None or ignore) and not isinstance(data, Baskets):
+    if (columns is not None or listed(ignore)) and not isinstance(data, Baskets):
         raise DataError("`columns` and `ignore` need a table, and these are rows of items.")
     return baskets
 
@@ -201,12 +212,13 @@ def _from_sparse(matrix: Any) -> Baskets:
     indices = matrix.indices[: matrix.nnz]
     if matrix.shape[1] > max(SPARE_COLUMNS, len(indices)):
         columns, indices = np.unique(indices, return_inverse=True)
+        items = Vocabulary(columns.astype(np.int64))
     else:
-        columns = np.arange(matrix.shape[1])
+        items = column_numbers(matrix.shape[1])
     return Baskets(
         np.require(matrix.indptr, np.int64, ["C", "W"]),
         np.require(indices, np.int32, ["C", "W"]),
-        Vocabulary(columns.astype(np.int64, copy=False)),
+        items,
         "counts",
     )
 

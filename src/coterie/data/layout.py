@@ -10,7 +10,7 @@ from coterie.data import convert, frames
 from coterie.data.baskets import Baskets, Rows
 from coterie.data.convert import Names
 from coterie.data.table import Kind, MatrixTable, Table
-from coterie.data.vocabulary import Vocabulary
+from coterie.data.vocabulary import Vocabulary, column_numbers
 from coterie.errors import DataError
 from coterie.state import State, require
 
@@ -77,6 +77,13 @@ class Layout(State):
             self._with_columns(data, given, self.names if needed is None else needed)
         )
 
+    def require_like(self, other: "Layout") -> None:
+        """Refuse a layout whose rows do not mean what these do."""
+        if "table" in (self.form, other.form) or "cells" in (self.form, other.form):
+            mine, theirs = (set(zip(each.names, each.kinds, strict=True)) for each in (self, other))
+            if different := mine ^ theirs:
+                raise DataError(f"The two models differ in column {min(different)[0]!r}.")
+
     def _read_items(self, data: Any) -> Rows:
         if self.form == "table":
             return _table(data, None, None)
@@ -124,8 +131,10 @@ class Layout(State):
         unnamed = rows.names == frames.array_names(len(rows.names))
         if self.given or (by_name and not unnamed):
             return convert.counts_as_items(rows, Vocabulary.of(rows.names))
-        numbers = range(len(rows.names)) if unnamed else [int(name[1:]) for name in rows.names]
-        return convert.counts_as_items(rows, Vocabulary(np.array(numbers, np.int64)))
+        if unnamed:
+            return convert.counts_as_items(rows, column_numbers(len(rows.names)))
+        numbers = np.array([int(name[1:]) for name in rows.names], np.int64)  # chosen from an array
+        return convert.counts_as_items(rows, Vocabulary(numbers))
 
 
 def _table(data: Any, columns: Names, ignore: Names) -> Table:

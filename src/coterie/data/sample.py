@@ -6,7 +6,7 @@ from typing import Any, Generic, Self, TypeVar
 import numpy as np
 
 from coterie.data.baskets import Baskets
-from coterie.data.table import Table
+from coterie.data.table import Positions, Table
 from coterie.jit import kernel
 
 R = TypeVar("R", Baskets, Table)
@@ -84,12 +84,14 @@ class Sample(Generic[R]):
     def head(self, count: int) -> Self:
         if count >= len(self):
             return self
+        threshold = float(_keys(self.hashes[count], self.copies[count]))
+        return replace(self.take(slice(count)), threshold=threshold)
+
+    def take(self, positions: Positions) -> Self:
+        """Some rows, as a sample of the rows like them."""
+        rows = _trimmed(self.rows.take(positions))
         return replace(
-            self,
-            rows=_trimmed(self.rows.take(slice(count))),
-            hashes=self.hashes[:count],
-            copies=self.copies[:count],
-            threshold=float(_keys(self.hashes[count], self.copies[count])),
+            self, rows=rows, hashes=self.hashes[positions], copies=self.copies[positions]
         )
 
 

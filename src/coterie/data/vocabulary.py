@@ -1,7 +1,7 @@
 """The distinct items of baskets, or the categories of a column."""
 
 from collections.abc import Collection, Hashable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import repeat
 from typing import Any, Self
 
@@ -54,14 +54,17 @@ class Vocabulary(State):
         return dict(zip(self.values.tolist(), range(len(self)), strict=True))
 
     @cached_property
-    def _order(self) -> np.ndarray:
-        return np.argsort(self.values, kind="stable").astype(np.int32)
+    def _sorted(self) -> tuple[np.ndarray, np.ndarray]:
+        order = np.argsort(self.values, kind="stable").astype(np.int32)
+        return order, self.values[order]
 
     def find(self, other: "Vocabulary") -> np.ndarray:
         """The int32 position here of each of `other`'s values, or -1."""
+        if other is self:
+            return np.arange(len(self), dtype=np.int32)
         if len(self) and self.values.dtype == other.values.dtype == np.int64:
-            ranks = np.searchsorted(self.values[self._order], other.values)
-            nearest = self._order.take(ranks, mode="clip")
+            order, ascending = self._sorted
+            nearest = order.take(np.searchsorted(ascending, other.values), mode="clip")
             return np.where(self.values[nearest] == other.values, nearest, np.int32(-1))
         found = map(self._position_of.get, other.values.tolist(), repeat(-1))
         return np.fromiter(found, np.int32, len(other))
@@ -74,6 +77,12 @@ class Vocabulary(State):
             return self, positions
         positions[new] = len(self) + np.arange(len(new))
         return type(self)(np.concatenate([self.values, other.values[new]])), positions
+
+
+@lru_cache(maxsize=4)
+def column_numbers(width: int) -> Vocabulary:
+    """The items of a matrix. Matrices of one width share them, so nothing need be looked up."""
+    return Vocabulary(np.arange(width, dtype=np.int64))
 
 
 def plain(value: Any) -> Hashable:

@@ -1,0 +1,106 @@
+"""Picks the default that suits the data."""
+
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+import coterie
+from coterie.base import as_batches
+from coterie.data import convert
+from coterie.data.baskets import Baskets
+from coterie.data.convert import Names
+from coterie.data.table import BLOCK_CELLS, MatrixTable, Table
+from coterie.hierarchy import HierarchyClusterer
+from coterie.tables.columns import GLANCE, unhelpful
+
+DENSE_ENOUGH = 1 / 3  # from here, a dense copy is at most twice the size of the sparse matrix
+
+
+def cluster(
+    data: Any, n_clusters: int | None = None, *, columns: Names = None, ignore: Names = None
+) -> HierarchyClusterer:
+    """Fit the default that suits the data, and return it.
+
+    Rows of items, 0/1 columns, sparse counts and tables of only categories go to `SetClusterer`.
+    Any other table goes to `TableClusterer`.
+
+    Parameters
+    ----------
+    data : list of lists, array, sparse matrix, data frame or Dask collection
+    n_clusters : int, optional
+        By default it is found from the data.
+    columns, ignore : list of str, optional
+        The columns that form clusters, and those that only describe them.
+
+    Examples
+    --------
+    >>> model = cluster([["tea", "milk"]] * 30 + [["nails", "glue"]] * 20)
+    >>> type(model).__name__, model.n_clusters_, model.predict([["glue"], ["yarn"]]).tolist()
+    ('SetClusterer', 2, [1, -1])
+    """
+    if (batches := as_batches(data)) is None:
+        shown = data = _as_meant(convert.unwrap(data, lists_are_items=True))
+    else:
+        shown = convert.unwrap(batches.first(), lists_are_items=True)
+    if not isinstance(shown, list | Baskets) and not convert.is_sparse(shown):
+        identifiers = _identifiers_among_sets(shown, columns, ignore)
+        if identifiers is None:
+            return coterie.TableClusterer(n_clusters, columns=columns, ignore=ignore).fit(data)
+        if identifiers:
+            ignore = [*convert.listed(ignore), *identifiers]
+    return coterie.SetClusterer(n_clusters, columns=columns, ignore=ignore).fit(data)
+
+
+def _as_meant(data: Any) -> Any:
+    """Sparse matrices and nested lists are sets, unless their values show them to be a table."""
+    if convert.is_sparse(data) and data.nnz >= DENSE_ENOUGH * np.prod(data.shape, dtype=float):
+        stored = data.tocsr().data
+        return data.toarray() if (stored != np.abs(np.floor(stored))).any() else data
+    if not isinstance(data, list) or not data or not isinstance(data[0], list | tuple | dict):
+        return data
+    first = data[0]
+    if isinstance(first, dict):
+        import polars
+
+        are_records = all(isinstance(row, dict) and row.keys() == first.keys() for row in data)
+        if are_records and all(isinstance(key, str) for key in first):
+            return polars.DataFrame(data, infer_schema_length=None, strict=False)
+    elif all(isinstance(row, list | tuple) and len(row) == len(first) for row in data):
+        has_reals = any(isinstance(v, float) and v == v for v in chain.from_iterable(data))
+        if has_reals or (len(first) > 1 and all(v in (0, 1) for v in chain.from_iterable(data))):
+            return convert.unwrap(data, lists_are_items=False)
+    return data
+
+
+def _identifiers_among_sets(data: Any, columns: Names, ignore: Names) -> list[str] | None:
+    """The columns that identify rows, if all others are categories or 0/1. Else None."""
+    head = convert.to_rows(convert.head(data, GLANCE), columns, ignore)
+    if isinstance(head, Baskets):
+        return []
+    if _has_fractions(head):  # settles most tables without a pass over them
+        return None
+    table: Any = convert.to_rows(data, columns, ignore)
+    if isinstance(table, MatrixTable) and _is_binary(table.matrix):
+        return []
+    identifiers = []
+    for name, column in table.columns.items():
+        if (column.kind == "category" and len(column.categories) <= 2) or _is_binary(column.values):
+            continue
+        if name in unhelpful(table.select([name])):
+            identifiers.append(name)
+        elif column.kind != "category":
+            return None
+    return identifiers if len(identifiers) < len(table.names) else None
+
+
+def _has_fractions(table: Table) -> bool:
+    kinds = zip(table.names, table.kinds, strict=True)
+    block = table.numbers([name for name, kind in kinds if kind == "number"])
+    return bool(((block > np.floor(block)).any(axis=0) & (block > block[:1]).any(axis=0)).any())
+
+
+def _is_binary(values: np.ndarray) -> bool:
+    step = max(1, BLOCK_CELLS // values[:1].size) if len(values) else 1
+    blocks = (values[start : start + step] for start in range(0, len(values), step))
+    return all(((block == 0) | (block == 1) | (block != block)).all() for block in blocks)
