@@ -1,0 +1,148 @@
+"""Writing each row's cluster beside the row."""
+
+import gzip
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from coterie import progress
+from coterie.atomic import replacing
+from coterie.errors import DataError
+from coterie.files.cells import CODE
+from coterie.files.parts import ITEMS, distinct_names
+from coterie.files.plan import pick
+from coterie.files.source import Source
+from coterie.files.text import STANDARD_STREAM, File, Scratch
+
+CLUSTER = "cluster"
+_PARQUET_SUFFIXES = (".parquet", ".pq")
+_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+_SIGNED_NUMBER = r"^\s*[-+]([\p{Sc} ]*[.,]?\d[\d., ']*([eE][-+]?\d+)?[\p{Sc}% ]*|(?i:inf))?$"
+_GZIP_LEVEL = 1  # several times faster than the default, for a file a little larger
+
+
+def check_output(path: str | Path, inputs: Iterable[str | Path]) -> None:
+    """Refuse, before any work, an output that cannot be written or that would replace an input."""
+    if str(path) == STANDARD_STREAM:
+        return
+    target = Path(path)
+    if target.is_dir():
+        raise DataError(f"{path} is a folder. Give the name of a file to write.")
+    if not target.resolve().parent.is_dir():
+        raise DataError(f"{path} cannot be written, since its folder does not exist.")
+    for given in map(Path, inputs):
+        if target.is_file() and given.exists() and target.samefile(given):
+            raise DataError(f"{path} is an input, and would be lost. Write to another file.")
+
+
+def write_labels(source: Source, labels: np.ndarray, path: str | Path) -> None:
+    """Write a `cluster` column beside the ids, or else all the columns, of the source's rows.
+
+    The extension chooses Parquet, TSV or CSV, and `.gz` packs the last two. "-" is standard output.
+    """
+    check_output(path, source.paths)
+    suffix = File(str(path), Path(path)).suffix
+    if suffix in (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".npy", ".npz"):
+        raise DataError(f"Labels cannot be written as {suffix}. Use .csv, .tsv or .parquet.")
+    frames = _labelled(source, np.asarray(labels))
+    with ExitStack() as stack:
+        stream: Any
+        if str(path) == STANDARD_STREAM:
+            sys.stdout.flush()
+            stream = sys.stdout.buffer
+        else:
+            stream = stack.enter_context(replacing(path))
+        if str(path).lower().endswith(".gz"):
+            stream = stack.enter_context(gzip.GzipFile("", "wb", _GZIP_LEVEL, stream, mtime=0))
+        if suffix in _PARQUET_SUFFIXES:
+            _write_parquet(frames, stream)
+        else:
+            plan = source.plan
+            numbers = [name for name in plan.strict if plan.readings[name].kind == "number"]
+            _write_text(frames, stream, "\t" if suffix == ".tsv" else ",", numbers)
+        stream.flush()
+
+
+def _labelled(source: Source, labels: np.ndarray) -> Iterator[pl.DataFrame]:
+    plan, done = source.plan, 0
+    names: Sequence[str] = plan.options.id
+    for part in source.parts:
+        progress.report("Writing labels", done, len(labels))
+        frame = part.cells()
+        start, done = done, done + len(frame)
+        if done > len(labels):
+            break
+        names = names or frame.columns
+        columns = pick(frame, names).get_columns()
+        if plan.form == "counts" and not plan.options.id:
+            row_numbers = pl.Series("row", np.arange(start, done) + 1)
+            columns = [row_numbers, *(column for column in columns if column.name != ITEMS)]
+        # Ours is always named `cluster`, so one that the input had becomes `cluster_2`.
+        written = distinct_names([CLUSTER, *(column.name for column in columns)])[1:]
+        clusters = pl.Series(labels[start:done], dtype=pl.Int64)
+        yield pl.DataFrame({**dict(zip(written, columns, strict=True)), CLUSTER: clusters})
+    if done != len(labels):
+        raise DataError(
+            f"{source.parts[0].name} does not have the {len(labels):,} rows that were labelled. "
+            "If it changed while it was read, run again."
+        )
+
+
+def _write_text(
+    frames: Iterable[pl.DataFrame], stream: Any, separator: str, numbers: Sequence[str]
+) -> None:
+    """The columns in `numbers` have been read as numbers, so they hold no formula."""
+    for position, frame in enumerate(frames):
+        if not position:
+            names = _defused(pl.Series(frame.columns))
+            header = pl.DataFrame({str(at): [name] for at, name in enumerate(names)})
+            header.write_csv(stream, include_header=False, separator=separator)
+        safe = set(numbers)
+        columns = [column if column.name in safe else _defused(column) for column in frame]
+        pl.DataFrame(columns).write_csv(stream, include_header=False, separator=separator)
+
+
+def _defused(column: pl.Series) -> pl.Series:
+    """With an apostrophe before each cell that a spreadsheet would run."""
+    if column.dtype == pl.Duration:
+        return column.dt.to_string()
+    if column.dtype.is_nested():
+        column = _as_text(column)
+    if column.dtype != pl.String or not (risky := column.str.contains(_FORMULA)).any():
+        return column
+    risky = (risky & ~column.str.contains(_SIGNED_NUMBER)).fill_null(False)
+    return ("'" + column).zip_with(risky, column).alias(column.name)
+
+
+def _as_text(lists: pl.Series) -> pl.Series:
+    if isinstance(lists.dtype, pl.List) and not lists.dtype.inner.is_nested():
+        return lists.cast(pl.List(pl.String)).list.join("|")
+    as_json = lists.alias("v").to_frame().to_struct().struct.json_encode()
+    return as_json.str.strip_prefix('{"v":').str.strip_suffix("}").alias(lists.name)
+
+
+def _write_parquet(frames: Iterable[pl.DataFrame], stream: Any) -> None:
+    """Through a file for each frame, since a column's type is known only after the last."""
+    scratch, scans = Scratch(), []
+    possible: dict[int, list[Any]] = {}
+    for frame in frames:
+        for at, column in enumerate(frame):
+            so_far = possible.get(at, [pl.Int64, pl.Float64])
+            possible[at] = [dtype for dtype in so_far if _is_exactly(column, dtype)]
+        path = scratch.new_path()
+        frame.write_parquet(path, compression="lz4")
+        scans.append(pl.scan_parquet(path, glob=False))
+    casts = [pl.nth(at).cast(dtypes[0]) for at, dtypes in possible.items() if dtypes]
+    pl.concat(scans, how="vertical_relaxed").with_columns(casts).sink_parquet(stream)
+
+
+def _is_exactly(column: pl.Series, dtype: Any) -> bool:
+    """Whether a column of text loses nothing as numbers of this type."""
+    if column.dtype != pl.String or column.cast(dtype, strict=False).count() < column.count():
+        return False
+    return not (column.str.contains(CODE) | column.str.starts_with("+")).any()

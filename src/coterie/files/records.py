@@ -1,0 +1,179 @@
+"""Parquet and JSON Lines, whose columns have types and may nest."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+import msgspec
+import polars as pl
+
+from coterie.errors import DataError
+from coterie.files import limits
+from coterie.files.parts import ITEMS, Contents, Part, decoding, distinct_names, row_ranges
+from coterie.files.text import File, Span, spans
+
+_PANDAS_INDEX = "__index_level_0__"
+_SAMPLED_ROWS = 1_000
+_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*([\[\]{"]|[-\d.e]+\s*[,\]]))')
+_PARTITION = re.compile(r"([^/\\=]+)=([^/\\]*)(?=[/\\])")  # a folder such as year=2024
+
+
+def _flat(column: pl.Series) -> Iterator[pl.Series]:
+    """A record's fields, and the places of a vector of real numbers, are columns of their own."""
+    if isinstance(column.dtype, pl.Array):
+        column = column.arr.to_list()
+    if isinstance(column.dtype, pl.Struct):
+        for inner in column.struct.unnest() if column.dtype.fields else ():
+            yield from _flat(inner.alias(f"{column.name}.{inner.name}"))
+    elif _is_vector(column):
+        width = column.list.len().drop_nulls()[0]
+        limits.check_width(f"Column {column.name!r}", width)
+        for at in range(width):
+            yield column.list.get(at, null_on_oob=True).alias(f"{column.name}.{at}")
+    elif column.dtype == pl.Binary:
+        yield column.bin.encode("hex")
+    else:
+        yield column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum) else column
+
+
+def _is_vector(column: pl.Series) -> bool:
+    if not (isinstance(column.dtype, pl.List) and column.dtype.inner.is_float()):
+        return False
+    return column.list.len().drop_nulls().n_unique() == 1
+
+
+def _flattened(frame: pl.DataFrame) -> pl.DataFrame:
+    columns = [each for column in frame for each in _flat(column)]
+    names = distinct_names(column.name for column in columns)
+    return pl.DataFrame(dict(zip(names, columns, strict=True)))
+
+
+def _with_columns(frame: pl.DataFrame, names: tuple[str, ...], n_rows: int) -> pl.DataFrame:
+    """Exactly these columns, since a record may leave out a field."""
+    absent = pl.Series([None] * n_rows) if set(names) - set(frame.columns) else None
+    return pl.DataFrame({name: frame.get_column(name, default=absent) for name in names})
+
+
+@dataclass(frozen=True)
+class _ParquetPart(Part):
+    file: File
+    start: int
+    n_rows: int
+    size: int
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        return self.file.name
+
+    def cells(self) -> pl.DataFrame:
+        with decoding(self.name, "Parquet"):
+            frame = _flattened(_scan(self.file).slice(self.start, self.n_rows).collect())
+        for key, value in _PARTITION.findall(self.name):
+            if key not in frame.columns:
+                text = None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+                frame = frame.with_columns(pl.lit(text, pl.String).alias(key))
+        return frame
+
+    def locate(self, row: int) -> str:
+        return f"{self.name}, row {self.start + row + 1}"
+
+
+def _scan(file: File) -> pl.LazyFrame:
+    return pl.scan_parquet(file.path, glob=False, hive_partitioning=False)
+
+
+def open_parquet(file: File) -> Contents:
+    with decoding(file.name, "Parquet"):
+        limits.check_width(file.name, len(_scan(file).collect_schema()))
+        n_rows = _scan(file).select(pl.len()).collect().item()
+    sample = _ParquetPart(file, 0, _SAMPLED_ROWS, 0).cells()
+    row_bytes = int(sample.estimated_size()) // max(len(sample), 1)
+    row_bytes = max(row_bytes, limits.NUMBER_BYTES * sample.width)
+    if any(dtype.is_nested() for dtype in sample.dtypes):
+        row_bytes *= 3  # each item is text for a while
+    parts = [
+        _ParquetPart(file, start, length, length * row_bytes)
+        for start, length in row_ranges(n_rows, row_bytes)
+    ]
+    index = _PANDAS_INDEX if _PANDAS_INDEX in sample.columns else None
+    return Contents(parts, sample.columns, "a Parquet table", index=index)
+
+
+def is_json(text: str, suffix: str) -> bool:
+    if suffix in (".json", ".jsonl", ".ndjson"):
+        return True
+    first = text.lstrip().partition("\n")[0].rstrip()
+    return bool(_JSON_START.match(first)) and first[-1] in "]}"
+
+
+@dataclass(frozen=True)
+class _JsonPart(Part):
+    span: Span
+    is_document: bool  # one array of records, and not a record a line
+    names: tuple[str, ...] | None = None
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        return self.span.file.name
+
+    @property
+    def size(self) -> int:  # type: ignore[override]
+        return len(self.span)
+
+    def cells(self) -> pl.DataFrame:
+        with decoding(self.name, "JSON Lines"):
+            records = self._records()
+            if not records:
+                frame = pl.DataFrame()
+            else:
+                is_list = bytes(records[0]).startswith(b"[")
+                before, after = (f'{{"{ITEMS}":'.encode(), b"}") if is_list else (b"", b"")
+                array = b"[" + before + (after + b"," + before).join(records) + after + b"]"
+                frame = _flattened(pl.read_json(array, infer_schema_length=None))
+        return frame if self.names is None else _with_columns(frame, self.names, len(records))
+
+    def _records(self) -> list[msgspec.Raw]:
+        """msgspec checks the syntax and the depth, and Polars then builds the columns."""
+        text = self.span.text()
+        if self.is_document:
+            return msgspec.json.decode(text, type=list[msgspec.Raw])
+        decoder = msgspec.json.Decoder(msgspec.Raw)
+        try:
+            return decoder.decode_lines(text)
+        except msgspec.DecodeError:
+            text = re.sub(r'("(?:[^"\\\n]|\\.)*+")|-?Infinity|NaN', lambda m: m[1] or "null", text)
+        records = []  # Python writes NaN, which JSON does not have
+        for number, line in enumerate(text.split("\n")):
+            try:
+                records += [decoder.decode(line)] if line.strip() else []
+            except msgspec.DecodeError as error:
+                raise DataError(
+                    f"{self.span.locate(number)}: {error}. Each line must be one whole record."
+                ) from None
+        return records
+
+    def locate(self, row: int) -> str:
+        if self.is_document:
+            return f"{self.name}, record {row + 1}"
+        return self.span.locate((self.span.lines().str.strip_chars() != "").arg_true()[row])
+
+
+def open_json(head: Span) -> Contents:
+    file = head.file
+    is_document = re.match(r"\s*\[\s*[\[{]", head.text()) is not None
+    if is_document:
+        limits.check_whole(file.name, file.size)
+    ranges = (
+        [Span(file, head.start, file.size)]
+        if is_document
+        else [*spans(file, head.start, file.size)]
+    )
+    has_values: dict[str, bool] = {}
+    for span in ranges:  # any record may bring a new field
+        for column in _JsonPart(span, is_document).cells():
+            has_values[column.name] = has_values.get(column.name) or bool(column.count())
+        limits.check_width(file.name, len(has_values))
+    names = tuple(has_values)
+    parts = [_JsonPart(span, is_document, names) for span in ranges]
+    return Contents(parts, names, "JSON records")

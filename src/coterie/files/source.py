@@ -1,0 +1,168 @@
+"""The input of one command: any number of files, read as one batch or as many."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from coterie.errors import DataError
+from coterie.files import limits, long
+from coterie.files.cells import Misfit
+from coterie.files.delimited import separator_word
+from coterie.files.formats import open_contents
+from coterie.files.options import ReadOptions
+from coterie.files.parts import ITEMS, Contents, Part, batched, fit_in_memory, no_rows
+from coterie.files.plan import Plan, make_plan, resolved
+from coterie.files.text import STANDARD_STREAM, Scratch, open_file
+
+if TYPE_CHECKING:
+    from coterie.data.baskets import Rows
+
+_NAMED_IN_NOTE = 3
+
+
+class Source:
+    """Opened input. `paths` are its real files, and `in_memory` says that it is one batch."""
+
+    def __init__(
+        self, paths: Sequence[Path], said: str, parts: Sequence[Part], plan: Plan, scratch: Scratch
+    ) -> None:
+        self.paths = list(paths)
+        self.parts, self.plan = parts, plan
+        self.in_memory = fit_in_memory(parts)
+        self._said = said
+        self._scratch = scratch  # unpacked copies last as long as the source
+        self._rows: Rows | None = None
+
+    @property
+    def note(self) -> str:
+        """One line that says how the input is read."""
+        readings = self.plan.readings
+        styles = {reading.style for reading in readings.values()}
+        remarks = [said for style, said in _STYLE_REMARKS.items() if style in styles]
+        if empty := [name for name in self.plan.forming if not readings[name].kind]:
+            listed = ", ".join(map(repr, empty[:_NAMED_IN_NOTE]))
+            remarks.append(f"no values in {listed}" + ", ..." * (len(empty) > _NAMED_IN_NOTE))
+        return "; ".join([self._said, *remarks]) + "."
+
+    @property
+    def settled(self) -> ReadOptions:
+        """The options, with the layout and the order of dates that were found."""
+        options = self.plan.options
+        orders = {reading.style for reading in self.plan.readings.values()} & {"dmy", "mdy"}
+        return replace(options, dates=orders.pop()) if len(orders) == 1 else options  # type: ignore[arg-type]
+
+    def pieces(self) -> list[Callable[[], "Rows"]]:
+        """Picklable jobs that each read one batch, in order. They need this source to be alive."""
+        if self.in_memory and len(self.parts) > 1:
+            self.whole()  # only all of the rows settle how each column is read
+        return self._jobs()
+
+    def batches(self) -> Iterator["Rows"]:
+        """One pass over the rows. All batches have the same columns, of the same kinds."""
+        if self.in_memory:
+            return iter([self.whole()])
+        return filter(len, (job() for job in self._jobs()))
+
+    def whole(self) -> "Rows":
+        """All the rows at once, parsed on the first call."""
+        if self._rows is None:
+            try:
+                self._rows = _read(self.plan, self.parts, report=True)
+            except DataError as error:
+                if not isinstance(error.__cause__, Misfit):
+                    raise
+                self.plan = self.plan.learn(self.parts)  # the first rows misled
+                self._rows = _read(self.plan, self.parts, report=True)
+        return self._rows
+
+    def _jobs(self) -> list[Callable[[], "Rows"]]:
+        return [partial(_read, self.plan, some) for some in batched(self.parts, limits.BATCH_BYTES)]
+
+
+_STYLE_REMARKS = {",": "decimal commas", "dmy": "days before months", "mdy": "months before days"}
+
+
+def _read(plan: Plan, parts: Sequence[Part], report: bool = False) -> "Rows":
+    from coterie.files.rows import read_rows  # brings numba, which an input error never waits for
+
+    return read_rows(plan, parts, report)
+
+
+def open_source(paths: Sequence[str | Path], options: ReadOptions) -> Source:
+    """Open files, folders of Parquet or "-" for standard input, and settle how to read them."""
+    given = [each for path in paths for each in _files_of(path)]
+    if not given:
+        raise DataError("There is no file to read.")
+    scratch = Scratch()
+    contents = _opened(given[0], options, scratch)
+    parts = list(contents.parts)
+    for path in given[1:]:
+        other = _opened(path, replace(options, layout=options.layout or contents.layout), scratch)
+        _check_alike(str(given[0]), contents, str(path), other)
+        parts += other.parts
+    name = str(paths[0]) if given[0] != STANDARD_STREAM else "standard input"
+    if not parts:
+        raise no_rows(name)
+    if contents.form == "counts":  # the format has already chosen among its columns
+        options = replace(options, columns=None, ignore=())
+    options = resolved(name, contents.names, options)
+    described, remarks = contents.described, list(contents.remarks)
+    if options.item:
+        parts, n_skipped = long.gather(parts, options, scratch)
+        plan = Plan(replace(options, layout="baskets"), items=options.item)
+        ids = " and ".join(map(repr, options.id))
+        described += f", with a basket of {options.item!r} for each {ids}"
+        remarks += [f"skipped {n_skipped:,} of its lines for lack of an id"] * bool(n_skipped)
+    else:
+        plan = make_plan(contents, parts, options)
+        if plan.items and (plan.items != ITEMS or contents.layout == "table"):
+            described += f", with the {'words' if plan.are_words else 'items'} in {plan.items!r}"
+            if plan.options.item_separator and not plan.are_words:
+                described += f" between {separator_word(plan.options.item_separator)}"
+    subject = name if len(given) == 1 else f"{len(given):,} files"
+    real = [Path(path) for path in given if path != STANDARD_STREAM]
+    return Source(
+        real, "; ".join([f"Read {subject} as {described}", *remarks]), parts, plan, scratch
+    )
+
+
+def _files_of(path: str | Path) -> list[str | Path]:
+    if str(path) == STANDARD_STREAM:
+        return [STANDARD_STREAM]
+    if not Path(path).is_dir():
+        return [path]
+    files: list[str | Path] = [
+        file
+        for file in sorted(Path(path).rglob("*"), key=_natural_order)
+        if file.suffix.lower() in (".parquet", ".pq") and file.is_file()
+        if not any(step[0] in "._" for step in file.relative_to(path).parts)  # a writer's own
+    ]
+    if not files:
+        raise DataError(f"{path} is a folder with no .parquet files. Name the files to read.")
+    return files
+
+
+def _natural_order(path: Path) -> str:
+    """So that part.2 comes before part.10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path))
+
+
+def _opened(path: str | Path, options: ReadOptions, scratch: Scratch) -> Contents:
+    try:
+        return open_contents(open_file(path, scratch), options, scratch)
+    except OSError as error:
+        raise DataError(f"{path} cannot be read: {error.strerror or error}.") from error
+
+
+def _check_alike(name: str, contents: Contents, other_name: str, other: Contents) -> None:
+    if (contents.layout, contents.form) != (other.layout, other.form):
+        raise DataError(f"{name} is {contents.described}, but {other_name} is {other.described}.")
+    if differing := sorted(set(contents.names) ^ set(other.names)):
+        has, lacks = (name, other_name) if differing[0] in contents.names else (other_name, name)
+        raise DataError(
+            f"{has} has a column {differing[0]!r} and {lacks} does not. "
+            "Files that are read together need the same columns."
+        )

@@ -1,0 +1,217 @@
+"""Lines that list only the cells that are not zero: libsvm, and the rows of sparse ARFF."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from coterie.errors import DataError
+from coterie.files import limits
+from coterie.files.options import ReadOptions
+from coterie.files.parts import ITEMS, Contents, Part
+from coterie.files.text import Span, spans
+
+LABEL = "label"
+_NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_LABELS = rf"{_NUMBER}(?:,{_NUMBER})*"
+_PAIR = rf"[0-9]{{1,18}}:{_NUMBER}"
+_LIBSVM_LINE = rf"^(?:{_LABELS}|{_PAIR})(?:\s+qid:[0-9]+)?(?:\s+{_PAIR})*$"
+_FULL = 0.75  # whole numbers that fill more of the cells are measurements and not counts
+_THIN = 0.1  # real numbers that fill fewer, as tf-idf weights do, say what a row holds
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What the stored values of a sparse file are like."""
+
+    n_rows: int = 0
+    width: int = 0
+    n_values: int = 0
+    lowest: float = 0
+    highest: float = 0
+    are_whole: bool = True
+
+    def including(self, n_rows: int, width: int, values: np.ndarray) -> "Survey":
+        values = values[np.isfinite(values)]
+        return Survey(
+            self.n_rows + n_rows,
+            max(self.width, width),
+            self.n_values + int(np.count_nonzero(values)),
+            min(self.lowest, float(values.min(initial=0))),
+            max(self.highest, float(values.max(initial=0))),
+            self.are_whole and bool((values == np.floor(values)).all()),
+        )
+
+    def is_sets(self, name: str, options: ReadOptions) -> bool:
+        if self.lowest < 0 and options.layout == "baskets":
+            raise DataError(f"{name} has negative values, so it is not counts. Use --layout table.")
+        if options.layout:
+            return options.layout != "table"
+        density = self.n_values / max(self.n_rows * self.width, 1)
+        are_counts = self.are_whole and (self.highest <= 1 or density < _FULL)
+        return self.lowest >= 0 and (are_counts or density < _THIN)
+
+
+def as_lists(n_rows: int, rows: pl.Series, items: pl.Series) -> pl.Series:
+    """For each row, the items that stand beside its number in `rows`."""
+    entries = pl.DataFrame({"row": rows.cast(pl.Int64), ITEMS: items})
+    every = pl.DataFrame({"row": np.arange(n_rows)})
+    grouped = entries.group_by("row").agg(ITEMS)
+    return every.join(grouped, on="row", how="left", maintain_order="left")[ITEMS]
+
+
+@dataclass(frozen=True)
+class SparsePart(Part):
+    """`dense` names the indices that become columns. If `listed`, the others become items."""
+
+    span: Span
+    size: int = 0
+    dense: Mapping[int, str] | None = None
+    listed: bool = False
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        return self.span.file.name
+
+    @abstractmethod
+    def entries(self) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """A `line` for each row, with any label, and the `row`, `index` and `value` of each cell."""
+
+    def columns(
+        self, n_rows: int, entries: pl.DataFrame, zero: Mapping[int, str]
+    ) -> list[pl.Series]:
+        """The dense columns as text. A cell that is left out holds `zero`, by default 0."""
+        dense = self.dense or {}
+        wanted = entries.filter(pl.col("index").is_in(list(dense)))
+        groups = wanted.partition_by("index", as_dict=True)
+        columns = []
+        for index, name in dense.items():
+            default = pl.repeat(zero.get(index, "0"), n_rows, eager=True).alias(name)
+            if (group := groups.get((index,))) is not None:
+                rows = np.full(n_rows, len(group))
+                rows[group["row"].to_numpy()] = np.arange(len(group))
+                default = pl.concat([group["value"], default[:1].alias("value")]).gather(rows)
+            columns.append(default.alias(name))
+        return columns
+
+    def locate(self, row: int) -> str:
+        return self.span.locate(self.entries()[0]["line"][row])
+
+
+def entries_of(pairs: pl.Series, pattern: str) -> pl.DataFrame:
+    """From each row's list of pairs, and a pattern that names their `index` and `value`."""
+    lengths = pairs.list.len().to_numpy()
+    flat = pairs.filter(lengths > 0).explode() if lengths.any() else pl.Series(dtype=pl.String)
+    entries = flat.str.extract_groups(pattern).struct.unnest()
+    rows = pl.Series("row", np.repeat(np.arange(len(pairs)), lengths))
+    return entries.with_columns(rows, pl.col("index").cast(pl.Int64, strict=False))
+
+
+def numbered_lines(lines: pl.Series) -> pl.DataFrame:
+    """The `text` and the `line` of those that are not blank."""
+    frame = lines.str.strip_chars().alias("text").to_frame().with_row_index("line")
+    return frame.filter(pl.col("text") != "")
+
+
+def survey(
+    parts: Iterable[SparsePart], counted: Sequence[int] | None = None
+) -> tuple[Survey, list[int]]:
+    """Of the values at the `counted` indices or at all, and the count of rows in each part."""
+    found, heights = Survey(), []
+    for part in parts:
+        rows, entries = part.entries()
+        if counted is not None:
+            entries = entries.filter(pl.col("index").is_in(counted))
+        width = int(entries["index"].to_numpy().max(initial=0)) if counted is None else len(counted)
+        values = entries["value"].cast(pl.Float64, strict=False).to_numpy()
+        found = found.including(len(rows), width, values)
+        heights.append(len(rows))
+    return found, heights
+
+
+def sized(
+    parts: Sequence[SparsePart], heights: Sequence[int], dense: Mapping[int, str], listed: bool
+) -> list[Part]:
+    """The parts, told which columns to make."""
+    limits.check_width(parts[0].name if parts else "", len(dense))
+    sizes = [height * len(dense) * limits.NUMBER_BYTES for height in heights]
+    if max(sizes, default=0) > limits.MEMORY_BYTES:
+        raise DataError(
+            f"{parts[0].name} is too wide and sparse to read as a table of {len(dense):,} columns. "
+            "Without negative values, --layout baskets reads which cells each row has."
+        )
+    return [
+        replace(part, dense=dense, listed=listed, size=size + len(part.span))
+        for part, size in zip(parts, sizes, strict=True)
+    ]
+
+
+def is_libsvm(text: str) -> bool:
+    lines = [line.partition("#")[0].strip() for line in text.split("\n", 20)[:20]]
+    lines = [line for line in lines if line]
+    fitting = [line for line in lines if ":" in line and re.match(_LIBSVM_LINE, line)]
+    are_times = all(re.fullmatch(r"\d\d?:\d\d", line) for line in fitting)
+    return 2 * len(fitting) > len(lines) and not are_times
+
+
+@dataclass(frozen=True)
+class _LibsvmPart(SparsePart):
+    def entries(self) -> tuple[pl.DataFrame, pl.DataFrame]:
+        rows = numbered_lines(self.span.lines().str.replace("#.*", ""))
+        if len(unfit := rows.filter(~pl.col("text").str.contains(_LIBSVM_LINE))):
+            raise DataError(
+                f"{self.span.locate(unfit['line'][0])}: {unfit['text'][0][:40]!r} is not libsvm. "
+                "A line is a label and then pairs such as 3:0.5."
+            )
+        pairs = rows["text"].str.extract_all(_PAIR)
+        labels = pl.col("text").str.extract(rf"^({_LABELS})(?:\s|$)").alias(LABEL)
+        return rows.select("line", labels), entries_of(pairs, "(?P<index>.*):(?P<value>.*)")
+
+    def cells(self) -> pl.DataFrame:
+        rows, entries = self.entries()
+        columns = [rows[LABEL], *self.columns(len(rows), entries, {})]
+        if self.listed:
+            held = entries.filter(pl.col("value").cast(pl.Float64) > 0)
+            columns.append(as_lists(len(rows), held["row"], held["index"]))
+        return pl.DataFrame(columns)
+
+
+def open_libsvm(head: Span, options: ReadOptions) -> Contents:
+    file = head.file
+    parts = [_LibsvmPart(span) for span in spans(file, head.start, file.size)]
+    found, heights = survey(parts)
+    described, kinds = "libsvm", {LABEL: "category"}
+    if found.is_sets(file.name, options):
+        refuse_choice(file.name, options, beside=[LABEL])
+        return Contents(
+            sized(parts, heights, {}, True),
+            [LABEL, ITEMS],
+            f"{described}, each row the set of its features",
+            "baskets",
+            "counts",
+            kinds=kinds,  # type: ignore[arg-type]
+            beside=[LABEL],
+        )
+    limits.check_width(file.name, found.width)
+    from_zero = any((part.entries()[1]["index"] == 0).any() for part in parts[:1])
+    known = [int(name[1:]) for name in options.kinds if re.fullmatch(r"x[0-9]{1,5}", name)]
+    indices = sorted({*range(0 if from_zero else 1, found.width + 1), *known})
+    dense = {index: f"x{index}" for index in indices}
+    return Contents(
+        sized(parts, heights, dense, False),
+        [LABEL, *dense.values()],
+        f"a {described} table",
+        kinds=kinds | dict.fromkeys(dense.values(), "number"),  # type: ignore[arg-type]
+        beside=[LABEL],
+    )
+
+
+def refuse_choice(name: str, options: ReadOptions, beside: Sequence[str]) -> None:
+    if options.columns or set(options.ignore) - set(beside):
+        raise DataError(
+            f"{name} is read as sets of numbered features, which --columns and --ignore cannot "
+            "choose among. Add --layout table to read it as columns."
+        )
