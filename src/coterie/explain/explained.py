@@ -4,9 +4,10 @@ Each imports what it needs when called, so that a fit that is never explained pa
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
+from coterie.atomic import replacing
 from coterie.explain.evidence import Evidence
 
 if TYPE_CHECKING:
@@ -71,6 +72,46 @@ class Explained:
             raise _needs_data("Call describe(data) first, which learns them.")
         return as_sql(study.explanation, self._evidence().layout, table, id, item)
 
+    def report(self, path: str | os.PathLike[str], data: Any = None) -> None:
+        """Write one HTML file that works offline, whole or not at all.
+
+        It has a map of the rows, a card for each cluster, a heat map and the method's trend.
+        `data` is as in `describe`. A loaded model has no rows, so it needs them for the map.
+        """
+        from coterie.explain.report import as_page
+
+        evidence, summary = self._summary(data)
+        page = as_page(summary, evidence).encode()
+        with replacing(path) as file:
+            file.write(page)
+
+    def plot(self, data: Any = None, *, ax: "Axes | None" = None) -> "Axes":
+        """Draw the report's map of the rows with matplotlib, on `ax` or on a new figure."""
+        from coterie.explain.plot import plot_map
+        from coterie.explain.rowmap import map_rows
+
+        evidence, summary = self._summary(data, sizes_will_do=True)
+        if (rowmap := map_rows(evidence)) is None:
+            raise ValueError("A loaded model has no rows to draw. Pass data, as in plot(data).")
+        return plot_map(rowmap, summary, ax)
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        """What a notebook shows. Before the fit, that is scikit-learn's diagram."""
+        if not self.__sklearn_is_fitted__():
+            return super()._repr_mimebundle_(**options)  # type: ignore[misc]
+        return {"text/plain": str(self), "text/html": self._as_html()}
+
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        if not self.__sklearn_is_fitted__():
+            return super()._repr_html_  # type: ignore[misc]
+        return self._as_html
+
+    def _as_html(self) -> str:
+        from coterie.explain.report import as_notebook_table
+
+        return as_notebook_table(self._summary(None, sizes_will_do=True)[1])
+
     def __str__(self) -> str:
         return self._as_text() if self.__sklearn_is_fitted__() else repr(self)
 
@@ -107,7 +148,9 @@ class Explained:
         own = self._study()
         if data is None:
             if own is None and not sizes_will_do:
-                raise _needs_data("Pass data to learn them from, as in describe(data).")
+                raise _needs_data(
+                    "Pass data to learn them from, as in describe(data) or report(path, data)."
+                )
             evidence = self._evidence()
             return evidence, summarise(evidence, own)
         recount = Recount(cast("Clusterer", self), data)

@@ -18,11 +18,17 @@ from coterie.jit import inner_kernel, kernel
 
 POOLED, REQUIRED, FORBIDDEN = 1, 8, -8  # weights: no pool makes up for a term that must hold
 
-# What a rule must gain in F1 to be worth being harder to say.
-TERM_COST = 0.005
-NEGATION_COST = 0.002
-BOUND_COST = 0.002
-DIGIT_COST = 0.001
+# What a rule must gain in merit to be worth being harder to say. Merit is 1 - sqrt(1 - F1): at an
+# F1 of 0.75 it moves as F1 does, and the last few errors, which keep a rule from being exact,
+# count for more.
+TERM_COST = 0.01
+NEGATION_COST = 0.004
+BOUND_COST = 0.004
+DIGIT_COST = 0.002
+
+# Later terms can shut rows out but not bring them back. So the search also starts from the term
+# that would be best if each row of the cluster counted this many times.
+LENIENCE = 16
 
 WIDEST_BEAM = 3
 BEAM_BUDGET = 60  # drafts kept over all clusters, so that many clusters get a narrow beam
@@ -39,7 +45,7 @@ class Pick(NamedTuple):
 class Draft(NamedTuple):
     picks: tuple[Pick, ...]
     need: int = 0  # of the pooled picks
-    score: float = 0.0  # F1 less costs
+    score: float = 0.0  # merit less costs
 
 
 class Search:
@@ -75,11 +81,13 @@ class Search:
             beam = sorted(distinct.values(), key=lambda draft: -draft.score)[: self.width]
             if not beam:
                 break
+            if length == 1:
+                beam.append(self._with_best_term((), 0, False, inside, whole, LENIENCE))
             for _ in range(length):  # the oldest pick goes, and its successor joins at the end
                 (oldest, *others), need, score = beam[0]
                 other = grow(tuple(others), need, oldest.weight == POOLED)
                 beam[0] = other if other.score > score else Draft((*others, oldest), need, score)
-            if beam[0].score > best.score:
+            if beam[0].score > best.score or not best.picks:
                 best = beam[0]
             elif self.width == 1:
                 break
@@ -111,18 +119,23 @@ class Search:
         pooled: bool,
         inside: np.ndarray,
         whole: np.ndarray,
+        lenience: int = 1,
     ) -> Draft:
         """The picks and the best one more, or an empty draft if there is none."""
         bar = self._poll(picks, need)
         swing = (bar - 1, bar) if pooled else (bar, MOST_TERMS * REQUIRED + 1)
         counts = _count_swing(self.votes, *swing, inside, *self.by_row, whole, self.tally)
+        if lenience > 1:  # a first term: no row is sure, and every row swings
+            self.tally[1] *= lenience
+            size = counts[2] * lenience
+            counts = 0, size, size, counts[3] - counts[2] + size
         for first, stop, _ in picks:  # no item or column is named twice
             if first >= self.n_items:
                 run = self.features.runs.searchsorted(first, "right")
                 first, stop = self.features.runs[run - 1 : run + 1]
             self.tally[:, first:stop] = 0
         score, *pick = _best_term(self.tally, *counts, pooled, self.features.runs, self.costs)
-        if not score > 0:
+        if not pick[2]:
             return Draft(())
         return Draft((*picks, Pick(*pick)), need, score - TERM_COST - sum(map(self._cost, picks)))
 
@@ -208,22 +221,28 @@ def _best_term(
     costs: np.ndarray,
 ) -> tuple[float, int, int, int]:
     """The score and pick of the best term. A pool takes neither ranges nor negations."""
-    best, first, stop, weight = 0.0, 0, 0, 0
+    best, first, stop, weight = 0.0, 0, 0, 0  # a weight of 0 means none
     for item in range(runs[0]):
         hits, met = tally[1, item], tally[0, item] + tally[1, item]
         if not met:
             continue
-        score = 2 * (sure_hits + hits) / (base + met)
+        score = _merit(sure_hits + hits, base + met)
         if hits and score > best:
             best, first, stop, weight = score, item, item + 1, POOLED if pooled else REQUIRED
-        score = 2 * (swing_hits - hits) / (base + n_swing - met) - NEGATION_COST
+        score = _merit(swing_hits - hits, base + n_swing - met) - NEGATION_COST
         if not pooled and score > best:
             best, first, stop, weight = score, item, item + 1, FORBIDDEN
     for run in range(0 if pooled else len(runs) - 1):
-        score, low, high = _best_range(tally, runs[run], runs[run + 1], base, best, costs)
+        to_beat = 1 - (1 - best) ** 2
+        score, low, high = _best_range(tally, runs[run], runs[run + 1], base, to_beat, costs)
         if score > best and high - low < runs[run + 1] - runs[run]:
             best, first, stop, weight = score, low, high, REQUIRED
     return best, first, stop, weight
+
+
+@inner_kernel
+def _merit(hits: int, size_and_met: int) -> float:
+    return 1 - np.sqrt(1 - 2 * hits / size_and_met)
 
 
 @inner_kernel
@@ -253,20 +272,20 @@ def _best_range(
         return 0.0, low, high
     low, hits, met = _roundest_bound(tally, high, start, -1, size, costs)
     high, hits, met = _roundest_bound(tally, low, end, 1, size, costs)
-    return 2 * hits / (size + met) - costs[low] - costs[high], low, high
+    return _merit(hits, size + met) - costs[low] - costs[high], low, high
 
 
 @inner_kernel
 def _roundest_bound(
     tally: np.ndarray, fixed: int, limit: int, step: int, size: int, costs: np.ndarray
 ) -> tuple[int, int, int]:
-    """With one bound fixed, the other with the best F1 less its cost, and the hits and rows."""
+    """With one bound fixed, the other with the best merit less its cost, and the hits and rows."""
     best, found, hits, met = -1.0, (limit, 0, 0), 0, 0
     for bound in range(fixed + step, limit + step, step):
         feature = min(bound, bound - step)
         hits += tally[1, feature]
         met += tally[0, feature] + tally[1, feature]
-        score = 2 * hits / (size + met) - costs[bound]
+        score = _merit(hits, size + met) - costs[bound]
         if score > best:
             best, found = score, (bound, hits, met)
     return found

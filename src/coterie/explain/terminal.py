@@ -6,12 +6,12 @@ import textwrap
 from coterie.explain.summary import Cluster, Summary, profile_text, rate_text
 from coterie.explain.wording import harmless, percent
 
-MOST_DETAILED = 12  # clusters. With more, each gets one line, so that they still fit a screen.
+MOST_DETAILED = 10  # clusters. Each smaller one gets a single line.
 MOST_LISTED = 30
-MOST_TRAITS = 3
+MOST_TRAITS = 4
 MOST_PROFILES = 3
 MOST_LEFT_OUT = 8
-LONGEST_TEXT = 400  # characters in a rule or a list of traits
+LONGEST_TEXT = 400  # characters in a rule or a trait
 NARROWEST, WIDEST = 40, 110  # columns. Longer lines are hard to follow.
 LABEL_WIDTH = 7
 
@@ -19,7 +19,6 @@ LABEL_WIDTH = 7
 def as_text(summary: Summary, width: int | None = None) -> str:
     width = max(width or min(shutil.get_terminal_size().columns, WIDEST), NARROWEST)
     shown = summary.largest(MOST_LISTED)
-    detailed = bool(summary.explained) and len(shown) <= MOST_DETAILED
     size_width = max(len(f"{summary.n_rows:,}"), len("rows"))
 
     def line(number: object, size: str, share: str, name: str) -> str:
@@ -31,25 +30,25 @@ def as_text(summary: Summary, width: int | None = None) -> str:
 
     lines = [*_wrap(f"{summary.method}: {summary.headline}", width), ""]
     lines.append(line("cluster", "rows", "share", "name" if summary.explained else ""))
-    for each in shown:
+    for place, each in enumerate(shown):
         name = each.name or (summary.note if summary.explained else "")
         lines.append(sized(each.cluster, each.size, name))
-        if detailed and each.name:
+        if place < MOST_DETAILED and each.name:
             for label, text in _details(each):
                 lines += _wrap(harmless(text, LONGEST_TEXT), width, f"{'':9}{label:{LABEL_WIDTH}}")
             lines.append("")
     lines += [sized("", size, what) for what, size in summary.remainder(shown)]
     if lines[-1]:
         lines.append("")
-    for note in _notes(summary, detailed):
+    for note in _notes(summary):
         lines += _wrap(note, width)
     return "\n".join(lines).rstrip()
 
 
 def _details(cluster: Cluster) -> list[tuple[str, str]]:
     details = []
-    if cluster.traits:
-        details.append(("traits", "; ".join(map(rate_text, cluster.traits[:MOST_TRAITS]))))
+    for rank, trait in enumerate(cluster.traits[:MOST_TRAITS]):
+        details.append(("" if rank else "traits", rate_text(trait)))
     rule = f"{cluster.note}; closest: {cluster.rule}" if cluster.note else f"{cluster.rule}"
     if cluster.precision is not None and cluster.recall is not None:
         rule += f" (precision {percent(cluster.precision)}, recall {percent(cluster.recall)})"
@@ -62,14 +61,14 @@ def _details(cluster: Cluster) -> list[tuple[str, str]]:
     return details
 
 
-def _notes(summary: Summary, detailed: bool) -> list[str]:
+def _notes(summary: Summary) -> list[str]:
     notes = []
     if summary.n_measured is None:
         notes.append("These clusters have no rules yet: describe or report them with data.")
-    elif detailed:
+    if summary.explained:
         notes.append(f"Rates are in the cluster vs in all other rows, counted on {summary.basis}.")
-    elif summary.explained:
-        notes.append("Each cluster's traits and rule are in the report and in describe().")
+    if len(summary.explained) > MOST_DETAILED:
+        notes.append("The report has the traits and rules of the smaller clusters.")
     if summary.left_out:
         named = [f"{name} ({reason})" for name, reason in summary.left_out.items()]
         more = f", and {len(named) - MOST_LEFT_OUT:,} more" * (len(named) > MOST_LEFT_OUT)

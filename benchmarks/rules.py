@@ -1,0 +1,58 @@
+"""How well short rules fit the clusters, beside a decision tree with one leaf for each cluster.
+
+Run it as `python -m benchmarks.rules [family ...]`. Both sides learn from all rows and are scored
+on them, by the mean over clusters of the F1 against the model's labels.
+"""
+
+import sys
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.metrics import f1_score
+from sklearn.tree import DecisionTreeClassifier
+
+import coterie
+from benchmarks import data
+
+FAMILIES = (*data.SET_FAMILIES, "tables")
+
+
+def rules_f1(model, rows) -> float:
+    """A cluster without a rule scores 0."""
+    described = model.describe(rows)
+    precision, recall = (described[name].to_numpy() for name in ("precision", "recall"))
+    return float(np.nan_to_num(2 * precision * recall / (precision + recall)).mean())
+
+
+def tree_f1(rows, labels: np.ndarray) -> float:
+    """The better of the trees that weigh all rows alike and all clusters alike."""
+    numbers = (rows > 0).astype(np.float32) if sparse.issparse(rows) else pd.get_dummies(rows)
+    clusters = np.unique(labels[labels >= 0])
+    scores = []
+    for weights in None, "balanced":
+        tree = DecisionTreeClassifier(
+            max_leaf_nodes=max(len(clusters), 2), class_weight=weights, random_state=0
+        )
+        found = tree.fit(numbers, labels).predict(numbers)
+        scores.append(f1_score(labels, found, labels=clusters, average="macro"))
+    return max(scores)
+
+
+def compare(family: str, name: str) -> tuple[float, float]:
+    rows, _ = data.labelled(family, name)
+    model = (coterie.TableClusterer() if family == "tables" else coterie.SetClusterer()).fit(rows)
+    return rules_f1(model, rows), tree_f1(rows, model.labels_)
+
+
+def main(families=FAMILIES) -> None:
+    print("| Family | Sets | Rules | Tree | Sets where the tree is better |")
+    print("| --- | --- | --- | --- | --- |")
+    for family in families:
+        rules, tree = np.array([compare(family, name) for name in data.names(family)]).T
+        behind = np.count_nonzero(tree > rules + 1e-9)
+        print(f"| `{family}` | {len(rules)} | {rules.mean():.3f} | {tree.mean():.3f} | {behind} |")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or FAMILIES)

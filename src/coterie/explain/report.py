@@ -1,0 +1,68 @@
+"""The summary as HTML: a whole page without scripts, or a table for a notebook."""
+
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from coterie.explain.charts import map_chart, mark, trend_chart
+from coterie.explain.evidence import Evidence
+from coterie.explain.explanation import GRID_CLUSTERS
+from coterie.explain.rowmap import colour, map_rows
+from coterie.explain.summary import Summary, rate_text
+from coterie.explain.wording import counted, harmless, percent
+
+# These bound the page's size, however many clusters there are and however long the texts.
+MOST_CARDS = 48
+MOST_LISTED = 200  # clusters in the table after the cards
+MOST_BARS = 16
+MOST_LEFT_OUT = 40
+MOST_IN_NOTEBOOK = 20
+
+
+def as_page(summary: Summary, evidence: Evidence) -> str:
+    listed = summary.largest(MOST_CARDS + MOST_LISTED)
+    cards = [each for each in listed if each.name][:MOST_CARDS]
+    carded = {each.cluster for each in cards}
+    rowmap = map_rows(evidence)
+    return _render(
+        "report.html",
+        summary=summary,
+        bars=listed[:MOST_BARS],
+        cards=cards,
+        carded=carded,
+        listed=listed,
+        columns=summary.explained[:GRID_CLUSTERS],
+        map=rowmap and map_chart(rowmap, [each.cluster for each in listed]),
+        trend=trend_chart(evidence.trend, int((evidence.sizes > 0).sum())),
+        left_out=list(summary.left_out.items())[:MOST_LEFT_OUT],
+    )
+
+
+def as_notebook_table(summary: Summary) -> str:
+    return _render("notebook.html", summary=summary, shown=summary.largest(MOST_IN_NOTEBOOK))
+
+
+def _render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("coterie.explain"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        text=harmless,
+        percent=lambda share: "\N{EN DASH}" if share is None else percent(share),
+        number="{:,}".format,
+        counted=counted,
+        colour=colour,
+        mark=mark,
+        rate=rate_text,
+    )
+    return environment
