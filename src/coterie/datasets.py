@@ -71,7 +71,8 @@ def random_cores(
     ((200, 3), 4)
     """
     random = np.random.default_rng(seed)
-    drawn = random.integers(*np.transpose([CORE_RANGE, COLUMN_RANGE, ROW_RANGE]), endpoint=True)
+    lows, highs = zip(CORE_RANGE, COLUMN_RANGE, ROW_RANGE, strict=True)
+    drawn = random.integers(lows, highs, endpoint=True)
     n_cores, n_columns, n_rows = (
         int(chance) if given is None else given
         for given, chance in zip((n_cores, n_columns, n_rows), drawn, strict=True)

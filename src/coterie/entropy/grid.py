@@ -1,0 +1,170 @@
+"""A fitted `EntropyTrend`: a descent, its occupied cells, and the step that it stopped at."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial, reduce
+from itertools import islice
+from operator import add
+from typing import TypeVar
+
+import numpy as np
+
+from coterie.data.batches import Batches
+from coterie.data.table import Table
+from coterie.entropy import numbers
+from coterie.entropy.cells import Cuts, Index, Occupied
+from coterie.entropy.column import MOST_FOUND, ColumnTree
+from coterie.entropy.components import Components
+from coterie.entropy.descent import Step, best_stop, cuts_of, descend
+from coterie.errors import DataError
+from coterie.state import State, require, require_array
+from coterie.threads import map_blocks
+
+Result = TypeVar("Result")
+
+MOST_CLUSTERS = 10_000  # each level's entropy sums over its points: k levels of one column cost k^2
+
+
+class Grid(State):
+    """It goes some steps past `step`, so that it can be cut finer. Its parts are the last cells."""
+
+    n_columns: int
+    components: Components | None  # if there are any, the cuts' columns are components
+    cuts: Cuts
+    corners: np.ndarray  # float64, a row for each part, as `Cuts` describes
+    clusters: np.ndarray  # int64: occupied cells at the root and after each step
+    entropies: np.ndarray  # float64: likewise
+    step: int
+
+    def __post_init__(self) -> None:
+        width = self.n_columns
+        if self.components is not None:
+            require(len(self.components.mean) == width, "a mean for each column")
+            width = self.components.axes.shape[1]
+        require(width >= 1 and (self.cuts.columns < width).all(), "cuts in columns that exist")
+        require_array(self.clusters, np.int64, [self.cuts.n_steps + 1], low=1)
+        require((np.diff(self.clusters) >= 0).all(), "counts of clusters that never fall")
+        require_array(self.entropies, np.float64, self.clusters.shape)
+        require_array(self.corners, np.float64, [self.clusters[-1], len(self.cuts.used)])
+        require(self.cuts.n_steps or len(self.corners) == 1, "one cell where there is no cut")
+        require(0 <= self.step <= self.cuts.n_steps, "a step of the descent")
+
+    @classmethod
+    def learn(
+        cls,
+        batches: Batches,
+        n_columns: int,
+        n_clusters: int | None,
+        tolerance: float | None,
+        pca: bool,
+    ) -> "Grid":
+        components = Components.learn(batches, n_columns) if pca else None
+        trees = _grow(batches, n_columns, components, n_clusters, tolerance)
+        n_rows = trees[0].n_rows
+        wanted = min(n_clusters or 1, n_rows)
+        if wanted > MOST_CLUSTERS:
+            raise DataError(f"n_clusters can be at most {MOST_CLUSTERS:,}, got {n_clusters:,}.")
+
+        descent = descend(trees, clear_first=tolerance is None)
+        steps: list[Step] = []
+        # Only a pass over the rows can tell how many steps it takes, so guess and then go further.
+        horizon = MOST_FOUND + wanted + sum(int((tree.merits > 0).sum()) for tree in trees)
+        enough = min(max(wanted, MOST_FOUND), n_rows)
+        while True:
+            steps += islice(descent, horizon - len(steps))
+            occupy = partial(_occupy, components, cuts_of(steps), enough)
+            cells = batches.total("Counting cells", occupy)
+            if cells.counts[-1] >= wanted or len(steps) < horizon:
+                break
+            horizon *= 8
+
+        del steps[cells.cuts.n_steps :]
+        stop = best_stop(steps) if n_clusters is None else _first_with(cells.counts, n_clusters)
+        entropies = np.array([0.0, *(step.entropy for step in steps)])
+        corners = _in_order(cells.corners)
+        return cls(n_columns, components, cells.cuts, corners, cells.counts, entropies, stop)
+
+    @property
+    def n_parts(self) -> int:
+        return len(self.corners)
+
+    def step_with(self, n_clusters: int) -> int:
+        """The first step with at least this many clusters, or else the last."""
+        return _first_with(self.clusters, n_clusters)
+
+    def parts_of(self, rows: Table) -> np.ndarray:
+        return self._find(rows, self.cuts, self._parts)
+
+    def clusters_of(self, rows: Table) -> np.ndarray:
+        """A row in no part may yet lie in an occupied cell of the coarser grid at `step`."""
+        return self._find(rows, self._chosen, self._clusters)
+
+    def cluster_of_part(self) -> np.ndarray:
+        return self._clusters.find(self._chosen.keys(self.corners, self.cuts))
+
+    def _find(self, rows: Table, cuts: Cuts, index: Index) -> np.ndarray:
+        require(len(rows.names) == self.n_columns, f"rows of {self.n_columns} columns")
+        found = _each_block(rows, self.components, lambda block: index.find(cuts.keys(block)))
+        return np.concatenate([np.empty(0, np.int32), *found])
+
+    @cached_property
+    def _parts(self) -> Index:
+        return Index(self.cuts.keys(self.corners, self.cuts))
+
+    @cached_property
+    def _chosen(self) -> Cuts:
+        return self.cuts.head(self.step)
+
+    @cached_property
+    def _clusters(self) -> Index:
+        corners = _in_order(self._chosen.corners(self.corners, self.cuts))
+        return Index(self._chosen.keys(corners, self._chosen))
+
+
+def _grow(
+    batches: Batches,
+    n_columns: int,
+    components: Components | None,
+    n_clusters: int | None,
+    tolerance: float | None,
+) -> Sequence[ColumnTree]:
+    width = n_columns if components is None else components.axes.shape[1]
+    # A column with k intervals makes k clusters by itself, so no descent goes deeper.
+    n_intervals = min(max(n_clusters or 1, MOST_FOUND), MOST_CLUSTERS)
+    grow = partial(ColumnTree, tolerance=tolerance, n_intervals=n_intervals, n_columns=width)
+    column_of = numbers.column if components is None else components.column
+    return batches.map_columns(grow, width, column_of)
+
+
+def _occupy(components: Components | None, cuts: Cuts, enough: int, rows: Table) -> Occupied:
+    def occupy(block: np.ndarray, cuts: Cuts) -> Occupied:
+        return Occupied.among(cuts.corners(block), cuts, enough)
+
+    # The first block rules out most of the steps that are not needed.
+    size = numbers.block_rows(rows)
+    first = occupy(_block(rows, components, 0, size), cuts)
+    rest = _each_block(rows, components, partial(occupy, cuts=first.cuts), size)
+    return reduce(add, rest, first)
+
+
+def _each_block(
+    rows: Table, components: Components | None, work: Callable[[np.ndarray], Result], skip: int = 0
+) -> list[Result]:
+    return map_blocks(
+        lambda start, stop: work(_block(rows, components, skip + start, skip + stop)),
+        len(rows) - skip,
+        numbers.block_rows(rows),
+    )
+
+
+def _block(rows: Table, components: Components | None, start: int, stop: int) -> np.ndarray:
+    block = numbers.block(rows, start, stop)
+    return block if components is None else components.project(block)
+
+
+def _first_with(counts: np.ndarray, n_clusters: int) -> int:
+    return min(int(counts.searchsorted(min(n_clusters, counts[-1] + 1))), len(counts) - 1)
+
+
+def _in_order(corners: np.ndarray) -> np.ndarray:
+    """Cells by their first column, then their second, so that batches cannot renumber them."""
+    return corners[np.lexsort(corners.T[::-1])] if corners.size else corners

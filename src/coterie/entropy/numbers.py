@@ -1,0 +1,66 @@
+"""A table's values as finite float64, or an error that names the column."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from coterie.data.convert import is_flag
+from coterie.data.table import Column, MatrixTable, Table
+from coterie.errors import DataError
+
+FEWEST_BLOCK_ROWS = 256  # however wide the rows, a block outweighs the work done once for each
+
+
+def column(rows: Table, position: int) -> np.ndarray:
+    """A copy of one column."""
+    name = rows.names[position]
+    if isinstance(rows, MatrixTable):
+        values = rows.matrix[:, position].astype(np.float64)
+    else:
+        values = _numeric(rows.columns[name]).values.astype(np.float64)
+    return _finite(values[:, None], (name,))[:, 0]
+
+
+def block_rows(rows: Table) -> int:
+    return max(FEWEST_BLOCK_ROWS, rows.block_rows)
+
+
+def block(rows: Table, start: int, stop: int) -> np.ndarray:
+    """Some rows as a C-ordered array. It may be a view: only read it."""
+    span = slice(start, stop)
+    if not isinstance(rows, MatrixTable) and "category" in rows.kinds:
+        rows, span = Table([_numeric(c.take(span)) for c in rows.columns.values()]), slice(None)
+    return _finite(rows.numbers(rows.names, span), rows.names)
+
+
+def blocks(rows: Table, size: int | None = None) -> Iterator[np.ndarray]:
+    size = size or block_rows(rows)
+    return (block(rows, start, start + size) for start in range(0, len(rows), size))
+
+
+def require_some(found: bool) -> None:
+    """A stream shows that it is empty only once it has been read."""
+    if not found:
+        raise DataError("There are no rows to cluster.")
+
+
+def _numeric(source: Column) -> Column:
+    if source.kind != "category":
+        return source
+    if not is_flag(source):
+        raise DataError(
+            f"Column {source.name!r} holds text or categories, and EntropyTrend needs numbers. "
+            "Ignore the column, or use TableClusterer."
+        )
+    return source.as_kind("number")
+
+
+def _finite(values: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
+    if not (is_finite := np.isfinite(values)).all():
+        row, position = np.argwhere(~is_finite)[0]
+        found = "a missing value (NaN)" if np.isnan(values[row, position]) else "an infinite value"
+        raise DataError(
+            f"Column {names[position]!r} has {found}, which EntropyTrend cannot place. "
+            "Fill or drop it, ignore the column, or use TableClusterer."
+        )
+    return values
