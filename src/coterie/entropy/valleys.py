@@ -7,11 +7,10 @@ import numpy as np
 
 from coterie.jit import inner_kernel, kernel
 
-# Chance leaves an empty stretch worth evidence E on both sides among n values about n exp(-2 E)
-# times. So a valley needs half of ln n, and this much more.
-MARGIN = 4.0
+# Chance shows evidence E about once in exp(E) tries, and each value of a table is a try. So a
+# clear cut needs the logarithm of their number, and this much more.
+MARGIN = 2.0
 FEWEST_MARKS = 8  # values further apart than this part of the range are groups, not rounding
-FEW = lambda n, d: log(n)
 PROBES = 64  # rows at which the rounding is measured
 
 
@@ -20,7 +19,6 @@ class _Bar(NamedTuple):
 
     evidence: float  # a log-likelihood ratio
     depth: float  # how many times denser it gets
-    rows: int  # in the dense stretch
     rounding: float  # of the values: so much of a gap does not count
 
 
@@ -30,12 +28,10 @@ def merits(positions: np.ndarray, ranks: np.ndarray, n_columns: int) -> np.ndarr
     Cut `i` has `ranks[i]` of the sorted positions below it.
     """
     bar = _Bar(
-        evidence=MARGIN + log(len(positions) * n_columns) / 2,
+        evidence=MARGIN + log(len(positions) * n_columns),
         # A shallow valley may be one cluster between two piles of others. With more columns, more
         # such valleys turn up, and fewer are needed.
         depth=1.0 + n_columns,
-        # In a tail one side always rises, and on the other a few rows often clump by chance.
-        rows=max(1, int(FEW(len(positions), n_columns))),
         rounding=_rounding(positions),
     )
     widest_first = np.argsort(positions[ranks - 1] - positions[ranks], kind="stable")
@@ -74,7 +70,7 @@ def _rises(side: np.ndarray, across: int, bar: _Bar) -> bool:
     while near < len(side):
         near_length = (abs(side[0] - across) - bar.rounding) / 2 + abs(side[near] - side[0])
         far = len(side) - near - 1
-        while far >= bar.rows and near_length > 0:
+        while far and near_length > 0:
             far_length = abs(side[near + far] - side[near]) + bar.rounding
             is_deep = far * near_length >= bar.depth * near * far_length
             if is_deep and _evidence(near, near_length, far, far_length) > bar.evidence:
@@ -99,7 +95,7 @@ def _bound(
             start = max(start, bounds[i] if bounds[i] < rank else 0)
             stop = min(stop, bounds[i] if bounds[i] > rank else stop)
         below, above = positions[start:rank][::-1], positions[rank:stop:1]
-        if _rises(below, above[0], bar) and _rises(above, below[0], rounding, depth, needed):
+        if _rises(below, above[0], bar) and _rises(above, below[0], bar):
             bounds[n_bounds] = rank
             n_bounds += 1
     return n_bounds
