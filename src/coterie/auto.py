@@ -1,5 +1,6 @@
 """Picks the default that suits the data."""
 
+from collections.abc import Sized
 from itertools import chain
 from typing import Any
 
@@ -13,8 +14,6 @@ from coterie.data.convert import Names
 from coterie.data.table import BLOCK_CELLS, MatrixTable, Table
 from coterie.hierarchy import HierarchyClusterer
 from coterie.tables.columns import GLANCE, unhelpful
-
-DENSE_ENOUGH = 1 / 3  # from here, a dense copy is at most twice the size of the sparse matrix
 
 
 def cluster(
@@ -54,21 +53,13 @@ def cluster(
 
 def _as_meant(data: Any) -> Any:
     """Sparse matrices and nested lists are sets, unless their values show them to be a table."""
-    if convert.is_sparse(data) and data.nnz >= DENSE_ENOUGH * np.prod(data.shape, dtype=float):
+    if convert.is_sparse(data) and convert.is_dense_enough(data):
         stored = data.tocsr().data
         return data.toarray() if (stored != np.abs(np.floor(stored))).any() else data
-    if not isinstance(data, list) or not data or not isinstance(data[0], list | tuple | dict):
-        return data
-    first = data[0]
-    if isinstance(first, dict):
-        import polars
-
-        are_records = all(isinstance(row, dict) and row.keys() == first.keys() for row in data)
-        if are_records and all(isinstance(key, str) for key in first):
-            return polars.DataFrame(data, infer_schema_length=None, strict=False)
-    elif all(isinstance(row, list | tuple) and len(row) == len(first) for row in data):
+    width = len(data[0]) if isinstance(data, list) and data and isinstance(data[0], Sized) else 0
+    if width and convert.is_grid(data, width):
         has_reals = any(isinstance(v, float) and v == v for v in chain.from_iterable(data))
-        if has_reals or (len(first) > 1 and all(v in (0, 1) for v in chain.from_iterable(data))):
+        if has_reals or (width > 1 and all(v in (0, 1) for v in chain.from_iterable(data))):
             return convert.unwrap(data, lists_are_items=False)
     return data
 

@@ -38,6 +38,7 @@ class Clusterer(Explained, ClusterMixin, BaseEstimator, metaclass=ABCMeta):
     _parts: Any  # of the rows last fitted; a loaded model has none
     _derived: dict[str, Any]  # look-up tables, made when first needed
     _reading: dict[str, Any]  # the options that the command read the rows with
+    _inherited: Any = None  # the rules of a loaded model that has since taken in rows
     _explanation: Any  # kept by `Explained`, and dropped whenever the clusters change
 
     @abstractmethod
@@ -111,7 +112,7 @@ class Clusterer(Explained, ClusterMixin, BaseEstimator, metaclass=ABCMeta):
         blank.__dict__ = {
             k: v for k, v in vars(self).items() if not k.endswith("_") and k != "_state"
         }
-        blank._layout, blank._reading = layout, {}
+        blank._layout, blank._reading, blank._inherited = layout, {}, None
         if layout.width is not None:
             blank.n_features_in_ = layout.width
         if layout.given:
@@ -121,7 +122,7 @@ class Clusterer(Explained, ClusterMixin, BaseEstimator, metaclass=ABCMeta):
     def _without_rows(self) -> Self:
         """A copy that can assign rows and is light enough to send to workers."""
         light = object.__new__(type(self))
-        heavy = ("_tally", "_parts", "_sample", "_explanation", "labels_")
+        heavy = ("_tally", "_parts", "_sample", "_explanation", "_inherited", "labels_")
         light.__dict__ = {name: value for name, value in vars(self).items() if name not in heavy}
         light._derived = {}
         return light
@@ -170,8 +171,8 @@ class Clusterer(Explained, ClusterMixin, BaseEstimator, metaclass=ABCMeta):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.positive_only = self._takes_sets
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.positive_only = self._takes_sets
+        tags.input_tags.sparse = tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
 
@@ -189,6 +190,12 @@ class Streaming(Clusterer):
     def _columns_to_update(self) -> Sequence[str] | None:
         return None
 
+    def _copy_to_change(self) -> Self:
+        changed = copy(self)
+        if self._tally.examples is None:  # new rows alone are no fair sample to learn rules from
+            changed._inherited = self._explanation_to_save()
+        return changed
+
     def partial_fit(self, X: Any, y: Any = None) -> Self:
         """Add a batch of rows, which may hold new items. `labels_` then covers this batch."""
         if not self.__sklearn_is_fitted__():
@@ -197,7 +204,7 @@ class Streaming(Clusterer):
         read = self._reader(self._columns_to_update())
         batches = as_batches(X) or InMemory(read(X))
         batches.read = read
-        updated = copy(self)
+        updated = self._copy_to_change()
         updated._update(batches)
         self.__dict__ = updated.__dict__
         return self
@@ -212,7 +219,7 @@ class Streaming(Clusterer):
         self._require_fitted()
         other._require_fitted()
         self._layout.require_like(other._layout)
-        merged = copy(self)
+        merged = self._copy_to_change()
         merged._merge(other)
         self.__dict__ = merged.__dict__
         return self

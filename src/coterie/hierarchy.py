@@ -1,5 +1,6 @@
 """What the two defaults share: sample, learn leaves and their tree, cut, assign, and stream."""
 
+import warnings
 from abc import abstractmethod
 from collections.abc import Sequence
 from copy import copy
@@ -7,6 +8,7 @@ from dataclasses import replace
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
 from coterie import progress
 from coterie.base import Streaming, check_count, require_rows
@@ -14,7 +16,6 @@ from coterie.data.baskets import Rows
 from coterie.data.batches import Batches
 from coterie.data.convert import Names
 from coterie.data.sample import Sample
-from coterie.errors import DataError
 from coterie.numbering import adopted, by_size, inherited
 from coterie.state import State, require
 from coterie.tally import Tally
@@ -86,9 +87,12 @@ class HierarchyClusterer(Streaming):
         with serial_blas():
             leaves, tree, n_clusters = self._learn(sample, self.n_clusters)
         if self.n_clusters is not None and self.n_clusters > len(leaves):
-            raise DataError(
+            n_clusters = len(leaves)
+            warnings.warn(
                 f"{self.n_clusters} clusters were asked for, "
-                f"but the rows can be told apart into only {len(leaves)}."
+                f"but the rows can be told apart into only {n_clusters}.",
+                ConvergenceWarning,
+                stacklevel=2,
             )
         self._state = Hierarchy(leaves, tree)
         self._sample = sample if sample.is_whole else None
@@ -129,7 +133,7 @@ class HierarchyClusterer(Streaming):
         return both if both.is_whole else None
 
     def _relearn(self, whole: Sample[Any]) -> tuple[np.ndarray, np.ndarray]:
-        """Learn as one fit on all rows would. Returns each leaf's cluster, and the tally's counts."""
+        """Learn as one fit on all rows would. Returns each leaf's cluster and count."""
         seen: Any = self._sample
         before = self._labels_of(seen.rows)
         group_of_leaf = self._learn_state(whole)
@@ -163,7 +167,7 @@ class HierarchyClusterer(Streaming):
     def _graft(
         self, other: Hierarchy[Any], groups: np.ndarray, sizes: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Take in leaves with their groups and sizes. Returns all leaves' clusters, and their places."""
+        """Take in leaves with their groups and sizes. Returns all clusters, and the places."""
         with serial_blas():
             leaves, places = self._state.leaves.join(other.leaves)
         before = np.full(len(leaves), -1)
@@ -195,7 +199,7 @@ class HierarchyClusterer(Streaming):
                 f"Fit again with n_clusters={n_clusters}."
             )
         other = copy(self)
-        other.n_clusters = n_clusters
+        other.n_clusters, other._inherited = n_clusters, None
         cluster_of_leaf = by_size(tree.cut(n_clusters), self._tally.counts[:-1])
         other._settle(self._parts, self._tally, cluster_of_leaf)
         return other

@@ -1,6 +1,7 @@
 """The one decorator that compiles every kernel."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -17,10 +18,8 @@ def kernel(function: Function, **options: Any) -> Function:
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
         function
     )
-    try:
+    with suppress(RuntimeError):  # no writable cache folder: compile anew in each process
         compiled.enable_caching()
-    except RuntimeError:  # no writable cache folder: compile anew in each process
-        pass
     return cast(Function, compiled)
 
 

@@ -21,7 +21,7 @@ N_FIELDS = 6
 JOIN, LOOK_UP, ADD = range(3)
 
 PLANES = 8  # bits of a count, so the filter can ask for up to 255 shared items
-# A cluster's least overlap is kept for rows of these lengths, and a row uses the last at or under its own.
+# A cluster's least overlap is kept for rows of these lengths. Others round down to one.
 LENGTHS = np.unique(np.geomspace(1, 500, 32).round()).astype(np.int64)
 # A block of 512 clusters has these lines: one of zeros, planes for each length, then folded items.
 FIRST_ITEM_LINE = 1 + PLANES * len(LENGTHS)
@@ -205,7 +205,7 @@ def _best_cluster(
     limit: tuple[int, int],
     posting_cost: float,
 ) -> tuple[int, int]:
-    """Step 3: the cluster with the least dissimilarity after a merge, and the items it would see."""
+    """Step 3: the cluster with the least dissimilarity after a merge, and its union's size."""
     pool, marks, n_postings = index.pool, scratch.marks, 0
     for at in range(n_shared):
         n_postings += index.lists[items[at], 1] - index.lists[items[at], 0]

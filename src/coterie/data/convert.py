@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from coterie.threads import map_blocks
 
 Names = Sequence[str | int] | str | None
 
+DENSE_ENOUGH = 1 / 3  # from here, a dense copy is at most twice the size of the sparse matrix
 SPARE_COLUMNS = 1 << 22  # a matrix wider than this and than its entries keeps only used columns
 
 
@@ -41,6 +43,10 @@ def unwrap(data: Any, *, lists_are_items: bool) -> Any:
     if isinstance(data, str | bytes) or hasattr(data, "__fspath__"):
         raise DataError(f"Expected data, got {data!r:.60}. To open a file, use coterie.read(path).")
     if not isinstance(data, np.ndarray):
+        if _are_records(data, lists_are_items):
+            import polars
+
+            return polars.DataFrame(data, infer_schema_length=None, strict=False)
         if (frame := frames.as_frame(data)) is not None:
             return frame
         if isinstance(data, Mapping) or not (
@@ -71,6 +77,27 @@ def unwrap(data: Any, *, lists_are_items: bool) -> Any:
             f"Found 0 feature(s) (shape={array.shape}) while a minimum of 1 is required."
         )
     return array
+
+
+def _are_records(data: Any, may_be_counts: bool) -> bool:
+    """Whether this is a list of dicts by column name. Counts by item have keys that differ."""
+    if not (isinstance(data, list) and data and all(isinstance(row, dict) for row in data)):
+        return False
+    names = data[0].keys()
+    if may_be_counts and any(row.keys() != names for row in data):
+        return False
+    return bool(names) and all(isinstance(name, str) for name in names)
+
+
+def is_grid(data: Any, width: int | None) -> bool:
+    """Whether this is a list of rows that all have this length."""
+    if not (isinstance(data, list) and data):
+        return False
+    return all(isinstance(row, list | tuple | np.ndarray) and len(row) == width for row in data)
+
+
+def is_dense_enough(matrix: Any) -> bool:
+    return bool(matrix.nnz >= DENSE_ENOUGH * prod(matrix.shape))
 
 
 def _array_from_lists(data: Any) -> np.ndarray:

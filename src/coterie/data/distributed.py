@@ -14,6 +14,7 @@ from coterie.data.baskets import Rows
 from coterie.data.batches import Batches, ColumnOf, Find, Summary
 from coterie.data.convert import head, is_sparse
 from coterie.data.frames import is_from
+from coterie.data.spool import Spool
 
 FAN_IN = 4  # summaries added by one task: few enough to hold at once, and a shallow tree
 HEAD_ROWS = 1_000  # enough of the first partition to show what its columns hold
@@ -35,6 +36,11 @@ class DaskBatches(Batches):
         if is_from("dask.bag", collection, "Bag"):  # its partitions may be one-shot iterators
             collection = collection.map_partitions(list)
         return cls(collection.to_delayed())
+
+    @classmethod
+    def of_jobs(cls, jobs: Sequence[Callable[[], Rows]]) -> "DaskBatches":
+        """From jobs that each read one batch, on a worker."""
+        return cls([delayed(_call)(_once(job)) for job in jobs])
 
     def first(self) -> Any:
         """The head of the first partition that has rows."""
@@ -78,6 +84,16 @@ class DaskBatches(Batches):
         task = _once(lambda *shares: work(np.concatenate(shares)))
         trees = [delayed(_call)(task, *(each[j] for each in split)) for j in range(n_columns)]
         return list(dask.compute(*trees))
+
+
+def gathered(labels: Any) -> Spool:
+    """A lazy array, computed by the current client and fetched one chunk at a time."""
+    from distributed import get_client
+
+    spool = Spool(labels.dtype)
+    for chunk in get_client().compute(labels.to_delayed().tolist()):
+        spool.append(chunk.result())
+    return spool
 
 
 def _once(value: Any) -> Delayed:

@@ -129,8 +129,7 @@ def is_missing(value: Any) -> bool:
 
 def _nested(name: str) -> DataError:
     return DataError(
-        f"Column {name!r} holds lists or records, and each argument must be a string or a number. "
-        "Ignore the column, or cluster it alone as rows of items."
+        f"Column {name!r} holds lists or records. Ignore it, or cluster it alone as rows of items."
     )
 
 

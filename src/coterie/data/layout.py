@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from math import prod
 from typing import Any, Literal
 
 import numpy as np
@@ -13,6 +14,8 @@ from coterie.data.table import Kind, MatrixTable, Table
 from coterie.data.vocabulary import Vocabulary, column_numbers
 from coterie.errors import DataError
 from coterie.state import State, require
+
+SMALL_MATRIX = 1 << 24  # cells that are cheap to make dense, however few are stored
 
 
 class Layout(State):
@@ -59,18 +62,20 @@ class Layout(State):
         return layout, layout._in_form(rows)
 
     def read(self, data: Any, owner: str, needed: Sequence[str] | None = None) -> Rows:
-        """Later rows. They must have the `needed` columns, by default all that may form clusters."""
+        """Later rows. They must have the `needed` columns, by default all of `names`."""
         data = convert.unwrap(data, lists_are_items=self.form != "table")
+        if self._is_grid_of_cells(data):
+            data = convert.unwrap(data, lists_are_items=False)
+        if self.form == "table" and (isinstance(data, Baskets) or convert.is_sparse(data)):
+            data = _table(data, None, None).matrix  # type: ignore[attr-defined]
         if isinstance(data, list | Baskets) or convert.is_sparse(data):
             return self._read_items(data)
         given = convert.column_names(data)
         if given is None or (self.names and not self.given):
             data = self._by_position(data, owner)
             given = data.names
-        if self.form == "counts":  # a new column is a new item
-            unused = set(self.given or frames.array_names(self.width or 0)) - set(self.names)
-            ignore = [name for name in given if name in unused] if self.names else None
-            return self._in_form(convert.to_rows(data, ignore=ignore), by_name=self.width is None)
+        if self.form == "counts":
+            return self._in_form(self._counts_among(data, given), by_name=self.width is None)
         if not self.names:  # fitted on lists
             return self._in_form(convert.to_rows(data), by_name=True)
         return self._in_form(
@@ -84,9 +89,13 @@ class Layout(State):
             if different := mine ^ theirs:
                 raise DataError(f"The two models differ in column {min(different)[0]!r}.")
 
+    def _is_grid_of_cells(self, data: Any) -> bool:
+        """After a fit on columns, lists with a value for each column are not rows of items."""
+        if self.form == "items" or not convert.is_grid(data, self.width):
+            return False
+        return not isinstance(data[0][0], tuple if self.form == "cells" else str)
+
     def _read_items(self, data: Any) -> Rows:
-        if self.form == "table":
-            return _table(data, None, None)
         baskets: Any = convert.to_rows(data)
         if self.form == "counts" and self.given and convert.is_sparse(data):
             if data.shape[1] != len(self.names):
@@ -102,6 +111,22 @@ class Layout(State):
                 f"X has {found} features, but {owner} is expecting {width} features as input."
             )
         return table.renamed(self.given or frames.array_names(found))
+
+    def _counts_among(self, data: Any, given: tuple[str, ...]) -> Rows:
+        """A new column of counts is a new item. One that was ignored, or holds text, is not."""
+        unused = {*(self.given or frames.array_names(self.width or 0)), *self.described}
+        unused -= set(self.names)
+        rows = convert.to_rows(data, ignore=[n for n in given if self.names and n in unused])
+        if isinstance(rows, Baskets) or convert.holds_counts(rows):
+            return rows
+        counts = [
+            column.as_kind("number")
+            for name, column in rows.columns.items()
+            if name in self.names or column.kind == "number" or convert.is_flag(column)
+        ]
+        if not counts:
+            raise DataError("The model was fitted on counts, and these columns hold none.")
+        return Table(counts, rows.beside)
 
     def _with_columns(self, data: Any, given: tuple[str, ...], needed: Sequence[str]) -> Rows:
         if isinstance(data, MatrixTable) and given == self.names and self._all_numbers:
@@ -139,10 +164,12 @@ class Layout(State):
 
 def _table(data: Any, columns: Names, ignore: Names) -> Table:
     if convert.is_sparse(data):
-        raise DataError(
-            "A sparse matrix is not a table. For counts use SetClusterer, "
-            "and for measurements pass matrix.toarray()."
-        )
+        if prod(data.shape) > SMALL_MATRIX and not convert.is_dense_enough(data):
+            raise DataError(
+                "This sparse matrix would be far larger as a table. For counts use SetClusterer, "
+                "and for measurements pass matrix.toarray()."
+            )
+        data = convert.unwrap(data.toarray(), lists_are_items=False)
     rows = convert.to_rows(data, columns, ignore)
     if isinstance(rows, Baskets):
         raise DataError("These are rows of items and not a table. Use SetClusterer or CABOSFV.")

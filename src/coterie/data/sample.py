@@ -130,7 +130,7 @@ def _move_copies_to_first(hashes: np.ndarray, copies: np.ndarray, slots: np.ndar
 
 @dataclass(frozen=True)
 class Examples:
-    """Rows drawn evenly, repeats and all, to explain with. `parts` says where the model put each."""
+    """Rows drawn evenly, repeats and all, to explain with. `parts` says where each went."""
 
     rows: Baskets | Table
     parts: np.ndarray
