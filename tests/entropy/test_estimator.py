@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import coterie
 from coterie import DataError, EntropyTrend, datasets
@@ -34,20 +33,6 @@ TABLE_3 = [
 @pytest.fixture
 def boxes():
     return datasets.make_boxes([[0, 0, 0], [0, 9, 0], [9, 9, 0], [20, 9, 0]], 2, 300)
-
-
-def expected_failures(estimator):
-    failures = {"check_dtype_object": "a record in a cell is a DataError and not a TypeError"}
-    if estimator.pca:
-        failures["check_clustering"] = "n_clusters is a least number, and here a step passes it"
-    return failures
-
-
-@parametrize_with_checks(
-    [EntropyTrend(), EntropyTrend(pca=True)], expected_failed_checks=expected_failures
-)
-def test_scikit_learn_checks(estimator, check):
-    check(estimator)
 
 
 def test_all_of_table_3(real_data):

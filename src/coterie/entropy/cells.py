@@ -8,7 +8,7 @@ import numpy as np
 
 from coterie.data.hashing import mixed
 from coterie.data.sample import distinct
-from coterie.jit import inner_kernel, kernel
+from coterie.jit import kernel
 from coterie.state import State, require, require_array, require_lists
 
 OPEN = np.finfo(np.float64).max  # the upper bound of a column's last interval
@@ -60,16 +60,16 @@ class Cuts(State):
     def corners(self, block: np.ndarray, source: "Cuts | None" = None) -> np.ndarray:
         """The distinct cells of the rows, which are as in `keys`."""
         keys, intervals = self._locate(block, source)
-        return self._intervals.bounds[intervals[distinct(keys)[0]]]
+        _, starts, bounds, _ = self._intervals
+        return np.ascontiguousarray(bounds[intervals.T[distinct(keys)[0]] + starts[:-1]])
 
     def _locate(self, block: np.ndarray, source: "Cuts | None") -> tuple[np.ndarray, np.ndarray]:
         used, starts, bounds, hashes = self._intervals
         places = used if source is None else source.used.searchsorted(used)
-        keys = np.empty(len(block), np.uint64)
-        intervals = np.empty((len(block), len(used)), np.uint32)
-        _locate(
-            np.require(block, None, ["C", "W"]), places, starts, bounds, hashes, intervals, keys
-        )
+        block, values = np.require(block, None, ["C", "W"]), np.empty(len(block))
+        keys = np.zeros(len(block), np.uint64)
+        intervals = np.zeros((len(used), len(block)), np.uint32)
+        _locate(block, places, starts, bounds, hashes, values, intervals, keys)
         return keys, intervals
 
     @cached_property
@@ -77,7 +77,7 @@ class Cuts(State):
         used, n_cuts = np.unique(self.columns, return_counts=True)
         bounds = np.append(self.values, np.full(len(used), OPEN))
         bounds = bounds[np.lexsort([bounds, np.append(self.columns, used)])]
-        starts = np.append(0, np.cumsum(n_cuts + 1)).astype(np.uint64)
+        starts = np.append(0, np.cumsum(n_cuts + 1))
         return _Intervals(used, starts, bounds, mixed(np.arange(len(bounds))))
 
 
@@ -117,20 +117,25 @@ class Index:
 
     def find(self, keys: np.ndarray) -> np.ndarray:
         """The position of each among the index's keys, or -1."""
-        cells = np.empty(len(keys), np.int32)
-        _look_up(self.keys, self.cells, keys, cells)
-        return cells
+        places = np.zeros(len(keys), np.uint32)
+        _search(self.keys, keys, places)
+        return np.where(self.keys.take(places) == keys, self.cells.take(places), np.int32(-1))
 
 
-@inner_kernel
-def _search(ordered: np.ndarray, start: np.uint64, stop: np.uint64, value: float) -> np.uint64:
-    """The first place that holds at least `value`, or else the last, with no branch to guess."""
-    one, length = np.uint64(1), stop - start
-    while length > one:
-        half = length >> one
-        start += half * np.uint64(ordered[start + half - one] < value)
+@kernel
+def _search(ordered: np.ndarray, values: np.ndarray, places: np.ndarray) -> None:
+    """Move `places` from 0 to the first that holds at least each value, or else to the last.
+
+    All values take each halving together. One at a time, it compiles to branches that are
+    guessed wrong half the time.
+    """
+    length = len(ordered)
+    while length > 1:
+        half = length >> 1
+        ahead = ordered[half - 1 :]
+        for i in range(len(values)):
+            places[i] += half * (ahead[places[i]] < values[i])
         length -= half
-    return start
 
 
 @kernel
@@ -140,23 +145,17 @@ def _locate(
     starts: np.ndarray,
     bounds: np.ndarray,
     hashes: np.ndarray,
+    values: np.ndarray,
     intervals: np.ndarray,
     keys: np.ndarray,
 ) -> None:
-    for row in range(len(keys)):
-        key = np.uint64(0)
-        for i in range(len(places)):
-            interval = _search(bounds, starts[i], starts[i + 1], block[row, np.uint64(places[i])])
-            intervals[row, i] = interval
-            key += hashes[interval]
-        keys[row] = key
-
-
-@kernel
-def _look_up(known: np.ndarray, cells: np.ndarray, keys: np.ndarray, found: np.ndarray) -> None:
-    for row in range(len(keys)):
-        place = _search(known, np.uint64(0), np.uint64(len(known)), keys[row])
-        found[row] = cells[place] if known[place] == keys[row] else -1
+    for i in range(len(places)):
+        column, found, own_hashes = np.uint64(places[i]), intervals[i], hashes[starts[i] :]
+        for row in range(len(keys)):
+            values[row] = block[row, column]
+        _search(bounds[starts[i] : starts[i + 1]], values, found)
+        for row in range(len(keys)):
+            keys[row] += own_hashes[found[row]]
 
 
 @kernel
