@@ -141,7 +141,7 @@ class Clusterer(Explained, ClusterMixin, BaseEstimator, metaclass=ABCMeta):
         if isinstance(parts, np.ndarray):
             self.labels_ = self._cluster_of[parts]
         elif parts is None:
-            vars(self).pop("labels_", None)
+            self.__dict__.pop("labels_", None)
         else:
             self.labels_ = parts.map_blocks(self._cluster_of.take, dtype=np.int32)
 

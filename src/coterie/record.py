@@ -72,13 +72,15 @@ def decode(body: bytes) -> Clusterer:
     most = state.n_parts + MOST_RETIRED
     require_array(record.cluster_of_part, np.int32, [state.n_parts], low=-1, high=most)
     parameters = {name: _unpack_value(value) for name, value in record.parameters.items()}
-    _require_distinct_items(state)
+    _require_distinct_items((state, record.explanation))
     model = getattr(coterie, record.method)(**parameters)._blank_copy(record.layout)
     model._check_parameters()
     require((record.layout.form != "table") == model._takes_sets, "rows that suit the method")
     model._state, model._reading = state, record.reading
     require(set(model._needed_columns() or ()) <= set(record.layout.names), "known columns")
     model._settle(None, Tally(record.counts, None), record.cluster_of_part)
+    if record.explanation is not None:
+        record.explanation.require_fit(record.layout, len(model._sizes()))
     model._explanation = record.explanation
     return model
 

@@ -1,13 +1,17 @@
 """What a model file can hold: records of flat arrays that check themselves."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import msgspec
 import numpy as np
 from numpy.typing import DTypeLike
 
+# Subclasses inherit this, but mypy would have each repeat it if it saw it.
+_FROZEN: dict[str, Any] = {"frozen": True}
 
-class State(msgspec.Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True):
+
+class State(msgspec.Struct, eq=False, dict=True, forbid_unknown_fields=True, **_FROZEN):
     """A record whose fields are arrays, plain values and other records.
 
     Field names are part of the model format. Kernels do not check bounds, so a record that

@@ -56,7 +56,7 @@ def _define(symbol: Any, instruction: str) -> None:
         )
 
     @overload(symbol)
-    def choose(left, right):  # type: ignore[no-untyped-def]
+    def choose(left, right):  # type: ignore[no-untyped-def]  # numba compares the two signatures
         return (lambda left, right: apply(left, right)) if left == right == _line else None
 
 

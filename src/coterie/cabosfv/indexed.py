@@ -91,7 +91,7 @@ def _set_bit(index: Index, number: int, line: int, value: int) -> None:
 
 
 @inner_kernel
-def _set_item_bits(index: Index, number: int, value: int) -> None:
+def _set_item_bits(index: Index, number: int, value: Any) -> None:
     cluster = index.clusters[number]
     for at in range(cluster[SHARED_AT], cluster[SHARED_AT] + cluster[N_SHARED]):
         _set_bit(index, number, FIRST_ITEM_LINE + (index.pool[at] & (index.n_folded - 1)), value)
@@ -216,7 +216,7 @@ def _best_cluster(
         found = _filter_by_lists(index, scratch, items[:n_shared])
     best, best_seen, (above, below) = -1, 0, limit
     for candidate in range(found):
-        number = np.uint32(scratch.candidates[candidate])
+        number = scratch.candidates[candidate]
         cluster, counted = index.clusters[number], scratch.overlaps[number]
         scratch.overlaps[number] = 0
         merged, own = cluster[SIZE] + size, cluster[N_SHARED] + cluster[N_VARYING]
@@ -227,7 +227,7 @@ def _best_cluster(
         overlap = in_both = 0
         first = np.uint64(cluster[SHARED_AT])
         for at in range(first, first + np.uint64(cluster[N_SHARED])):
-            mark = np.int64(marks[np.uint32(pool[at])])
+            mark: Any = np.int64(marks[np.uint32(pool[at])])
             overlap, in_both = overlap + (mark >> 1), in_both + (mark & 1)
         least = max(own, cluster[N_SHARED] + len(items) - in_both)
         if not overlap or _is_worse(least, overlap, merged, above, below):
@@ -240,7 +240,7 @@ def _best_cluster(
         margin = above * merged * overlap - (n_seen - overlap) * below
         if margin > 0 or (margin == 0 and (best < 0 or number < best)):
             best, best_seen, above, below = (
-                np.int64(number),
+                number,
                 n_seen,
                 n_seen - overlap,
                 merged * overlap,

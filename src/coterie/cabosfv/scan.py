@@ -112,7 +112,7 @@ def _scan_narrow(
     owners = np.repeat(np.arange(clusters.n_parts), np.diff(clusters.starts))
     is_varying = np.arange(len(owners)) >= (clusters.starts[:-1] + clusters.n_shared)[owners]
     flags[owners, is_varying.astype(int), clusters.indices] = True
-    shared, seen = packed(flags[:, 0]), packed(flags.any(axis=1))
+    shared, seen = packed(flags[:, 0]), packed(flags[:, 0] | flags[:, 1])
     shared[clusters.n_parts :] = ~np.uint64(0)
     sizes = np.zeros(narrow.MOST_CLUSTERS, np.int64)
     sizes[: clusters.n_parts] = clusters.sizes

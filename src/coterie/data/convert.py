@@ -63,7 +63,7 @@ def unwrap(data: Any, *, lists_are_items: bool) -> Any:
             return data.to_list()
         data = _array_from_lists(data)
     elif np.ma.is_masked(data):
-        data = data.astype(float).filled(np.nan)
+        data = np.ma.filled(data.astype(float), np.nan)
     array = np.asarray(data)
     if array.ndim == 1 and array.dtype == object and lists_are_items:
         return array.tolist()

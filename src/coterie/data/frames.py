@@ -136,8 +136,9 @@ def _nested(name: str) -> DataError:
 def _from_pandas(name: str, series: Any) -> Column:
     dtype = series.dtype
     if dtype.name == "category":
-        categories = Vocabulary.of(dtype.categories.tolist())
-        return Column(name, "category", series.cat.codes.to_numpy(np.int32), categories)
+        codes = series.cat.codes.to_numpy(np.int32)
+        codes, values = without_missing(codes, dtype.categories.tolist())
+        return Column(name, "category", codes, Vocabulary.of(values))
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return _from_array(name, series.to_numpy())
     if dtype.kind in "iuf":

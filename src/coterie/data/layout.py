@@ -46,7 +46,8 @@ class Layout(State):
         given = convert.column_names(data) or ()
         if isinstance(rows, Baskets):
             form: Any = rows.form
-            names, kinds = tuple(convert.choose(given, columns, ignore) if given else ()), None
+            names = tuple(convert.choose(given, columns, ignore) if given else ())
+            kinds: Any = ("category",) * len(names)
         else:
             form = "table" if not sets else "counts" if convert.holds_counts(rows) else "cells"
             names, kinds = rows.names, rows.kinds
@@ -55,7 +56,7 @@ class Layout(State):
             len(given) if given else data.shape[1] if hasattr(data, "shape") else None,
             given,
             names,
-            kinds or ("category",) * len(names),
+            kinds,
             rows.beside.names if rows.beside is not None else (),
             frames.is_from("pandas", data, "DataFrame", "Series"),
         )

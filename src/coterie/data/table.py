@@ -167,7 +167,8 @@ class MatrixTable(Table):
 
     @property
     def kinds(self) -> tuple[Kind, ...]:
-        return ("number",) * len(self.names)
+        number: Kind = "number"
+        return (number,) * len(self.names)
 
     def numbers(self, names: Sequence[str], rows: Positions = slice(None)) -> np.ndarray:
         block = self.matrix[rows]
