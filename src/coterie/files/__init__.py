@@ -7,12 +7,21 @@ from typing import TYPE_CHECKING
 from coterie.files.labels import check_output, write_labels
 from coterie.files.options import DateOrder, FileLayout, ReadOptions
 from coterie.files.source import Source, open_source
+from coterie.files.text import remove_scratch
 
 if TYPE_CHECKING:
     from coterie.data.baskets import Baskets
     from coterie.data.table import Table
 
-__all__ = ["ReadOptions", "Source", "check_output", "open_source", "read", "write_labels"]
+__all__ = [
+    "ReadOptions",
+    "Source",
+    "check_output",
+    "open_source",
+    "read",
+    "remove_scratch",
+    "write_labels",
+]
 
 PathName = str | PathLike[str]
 Names = str | Sequence[str]

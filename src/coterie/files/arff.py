@@ -115,7 +115,7 @@ class _SparseRowsPart(sparse.SparsePart):
 
 def _read_header(head: Span) -> tuple[list[_Attribute], int]:
     """The attributes, and the offset at which the data starts."""
-    attributes = []
+    attributes: list[_Attribute] = []
     for span in spans(head.file, head.start, head.file.size):
         for number, line in enumerate(map(str.strip, span.text().split("\n"))):
             if line.lower().startswith("@data"):

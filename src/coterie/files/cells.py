@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 
@@ -21,7 +21,14 @@ NOT_A_NUMBER = frozenset(map(str.lower, MISSING)).union(
 )
 
 CODE = r"^\s*(0\d+|\d{16,})\s*$"  # a number would lose the zeros, or the digits past a float's
+LONG_CODE = 1e15
 _CURRENCY = r"^([-+(]?)(?:US|R)?\p{Sc} ?|( ?(?:\p{Sc}|%))(\)?)$"
+_GROUP_MARKS = {
+    ".": "[, '\N{RIGHT SINGLE QUOTATION MARK}]",
+    ",": "[. '\N{RIGHT SINGLE QUOTATION MARK}]",
+}
+_UNIT = r"^[-+]?[\d.,]*\d( [\p{L}°][\p{L}/23]{0,9})$"
+_CODE_AMONG_NUMBERS = "a code among numbers. Add --categorical for the column"
 _FEW_STRAYS = 3  # distinct words among numbers; more of them are codes or categories
 _MANY_NUMBERS = 10  # distinct numbers; fewer may be categories, as in 1, 2, 3+
 _RARE_STRAYS = 0.01  # of the cells
@@ -36,6 +43,8 @@ class Reading:
     kind: "Kind | None"
     style: Style = "plain"  # a decimal mark among thousands and currencies, or an order of dates
     is_whole: bool = False  # a number so far, which a later 007 would show to be a code
+    has_point_mark: bool = False  # of a plain number: the file shows that a later 1,234 is 1234
+    unit: str = ""  # that follows every number, as in 12 kg
 
 
 class Misfit(Exception):
@@ -75,16 +84,11 @@ def _parse(figures: pl.Series, style: Style) -> pl.Series:
     if style not in (".", ","):
         return dates.seconds(figures, style)
     bare = figures.str.replace("\N{MINUS SIGN}", "-").str.replace_all(_CURRENCY, "${1}${3}")
-    bare = bare.str.replace(r"^\((.*)\)$", "-${1}")
-    mark, group = re.escape(style), "[, '’]" if style == "." else "[. '’]"  # noqa: RUF001
-    grouped = (
-        rf"[1-9]\d{{0,2}}({group}\d\d)*({group}\d{{3}})+"
-        if style == "."
-        else (rf"[1-9]\d{{0,2}}({group}\d{{3}})+")
-    )
-    fits = bare.str.contains(
-        rf"^[-+]?(({grouped}|\d*)({mark}\d*)?([eE][-+]?\d+)?|(?i:inf(inity)?))$"
-    )
+    bare = bare.str.replace(r"^\((.*)\)$|^(.*\d)-$", "-${1}${2}")  # as accountants write a loss
+    group = _GROUP_MARKS[style]
+    grouped = r"[1-9]\d{0,2}(,\d\d)*" if style == "." else r"[1-9]\d{0,2}"  # 1,00,000 in India
+    number = rf"({grouped}({group}\d{{3}})+|\d*)({re.escape(style)}\d*)?([eE][-+]?\d+)?"
+    fits = bare.str.contains(rf"^[-+]?({number}|(?i:inf(inity)?))$")
     digits = _null_where(bare, ~fits).str.replace_all(group, "").str.replace(",", ".")
     return digits.cast(pl.Float64, strict=False)
 
@@ -95,25 +99,24 @@ def to_numbers(
     """Text as Float64. A cell that does not fit is an error if `strict`, and else missing."""
     if strict and reading.is_whole and (codes := cells.str.contains(CODE)).any():
         raise Misfit(cells, codes.arg_true()[0], _CODE_AMONG_NUMBERS)
-    if reading.style == "plain":
-        numbers = cells.cast(pl.Float64, strict=False)
+    style = reading.style
+    if style == "plain" or (style == "," and not cells.str.contains(".", literal=True).any()):
+        pointed = cells.str.replace(",", ".", literal=True) if style == "," else cells
+        numbers = pointed.cast(pl.Float64, strict=False)
         if numbers.null_count() == cells.null_count():
             return numbers
-    figures = _figures(cells, missing)
-    numbers = _parse(figures, reading.style)
+    figures = _figures(cells, missing).str.strip_suffix(reading.unit)
+    numbers = _parse(figures, "." if reading.has_point_mark else style)
     if strict and numbers.null_count() > figures.null_count():
         raise _stray(cells, figures, numbers, reading.kind)
     return numbers
-
-
-_CODE_AMONG_NUMBERS = "a code among numbers. Add --categorical for the column"
 
 
 def _stray(cells: pl.Series, figures: pl.Series, numbers: pl.Series, kind: str | None) -> Misfit:
     return Misfit(
         cells,
         (numbers.is_null() & figures.is_not_null()).arg_true()[0],
-        f"not a {kind or 'blank'} like the rest. Mend it, name it with --missing, "
+        f"not a {kind} like the rest. Mend it, name it with --missing, "
         "or add --ignore or --categorical for the column",
     )
 
@@ -125,8 +128,8 @@ def plain_readings(frame: pl.DataFrame) -> dict[str, Reading]:
     cells = pl.concat(frame.get_columns())
     numbers = cells.cast(pl.Float64, strict=False).fill_nan(None)
 
-    def in_each(test: pl.Series) -> list[bool]:
-        return test.fill_null(False).to_numpy().reshape(frame.width, -1).any(axis=1).tolist()
+    def in_each(test: pl.Series) -> Any:
+        return test.fill_null(False).to_numpy().reshape(frame.width, -1).any(axis=1)
 
     # 1.234 alone does not show whether the point marks decimals or thousands.
     proves_point = cells.str.contains(r"\.(\d\d?|\d{4,})$|^-?0?\.|\d{4}\.")
@@ -162,6 +165,10 @@ def find_reading(cells: pl.Series, kind: "Kind | None", options: ReadOptions) ->
         return Reading("category")
     if not kind and distinct.str.contains(CODE).any() and distinct.str.contains(r"^\d+$").all():
         return Reading("category")
+    units = distinct.str.extract(_UNIT)
+    unit = units[0] if not units.has_nulls() and units.n_unique() == 1 else ""
+    if unit and (kind or len(distinct) > 1):
+        figures, distinct = figures.str.strip_suffix(unit), distinct.str.strip_suffix(unit)
     styles: list[Style] = [] if kind == "date" else [".", ","]
     if options.decimal and styles:
         styles = ["." if options.decimal == "." else ","]
@@ -181,10 +188,10 @@ def find_reading(cells: pl.Series, kind: "Kind | None", options: ReadOptions) ->
             row = figures.is_in(distinct.filter(differs).to_list()).arg_true()[0]
             raise Unsettled(cells, row, _EITHER[found])
     plain = _parse(distinct, "plain")
-    if not plain.has_nulls() and (plain == values).all():
+    if not unit and not plain.has_nulls() and (plain == values).all():
         is_digits = distinct.str.contains(r"^-?\d+$").all()
-        return Reading("number", is_whole=is_digits and not kind)
-    return Reading(found, best)
+        return Reading("number", is_whole=is_digits)
+    return Reading(found, best, unit=unit)
 
 
 _EITHER = {
@@ -192,6 +199,11 @@ _EITHER = {
     "Add --decimal . or --decimal ,",
     "date": "a date with either the day or the month first. Add --dates dmy or --dates mdy",
 }
+
+
+def looks_grouped(cells: pl.Series) -> bool:
+    """Whether it is like 950 and 1,050, where commas for decimals would leave a wide gap."""
+    return bool(cells.str.contains(r"^\d{3}$").any() and not cells.str.contains(r"\d\d,").any())
 
 
 def _kind_of(style: Style) -> "Kind":

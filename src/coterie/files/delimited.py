@@ -13,11 +13,11 @@ import polars as pl
 
 from coterie.errors import DataError
 from coterie.files import header, limits, quotes
-from coterie.files.cells import MISSING, tidy
+from coterie.files.cells import LONG_CODE, MISSING, tidy
 from coterie.files.options import SPACES, ReadOptions
 from coterie.files.parts import POLARS_ERRORS, Contents, Part, distinct_names, no_rows
 from coterie.files.sniff import Split
-from coterie.files.text import Span, spans
+from coterie.files.text import Span, spans, split_lines
 
 SEPARATOR_WORDS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", SPACES: "spaces"}
 _INDEX_NAMES = ("", "Unnamed: 0")  # what R and pandas put above the names of rows
@@ -50,9 +50,24 @@ class DelimitedPart(Part):
             names = set(names).difference(whole)
         for missing in (None, list(MISSING)) if names else ():  # markers slow every field down
             frame = self._parse(data, names, missing)
-            if frame is not None and _blank_rows(frame) is None:  # a row of NA is not blank
-                return frame
+            if frame is not None:
+                is_long = any((frame[n] >= LONG_CODE).any() for n in whole if n in names)
+                # Only the text tells a row of NA from a blank one, and has a long code's digits.
+                return self.cells() if is_long or _blank_rows(frame) is not None else frame
         return self.cells()
+
+    def verbatim(self, separator: str) -> pl.Series | None:
+        """Its lines, if each is a row with no quote and no cell that could be a formula."""
+        if separator != self.separator or None in self.fields:
+            return None
+        data = self.span.read()
+        lines = split_lines(data)
+        # No line is short, since they have been read. So the count shows that none is long.
+        n_separators = np.count_nonzero(np.frombuffer(data, np.uint8) == ord(separator))
+        if n_separators != len(lines) * (len(self.fields) - 1):
+            return None
+        field = rf'(?:[^\s=+\-@"{separator}][^"{separator}]*|-[0-9]+(?:\.[0-9]+)?(?:e-?[0-9]+)?)'
+        return lines if lines.str.contains(f"^{field}(?:{separator}{field}?)*$").all() else None
 
     def locate(self, row: int) -> str:
         records = quotes.records(self.span.text(), self.separator, strict=False)
@@ -170,9 +185,9 @@ def open_table(head: Span, split: Split, options: ReadOptions) -> Contents:
     given = tidy(pl.Series(top.names or [""] * split.width)).to_list()
     firsts = [row[0] for row in rows]
     has_row_names = top.names is not None and len(set(firsts)) == len(firsts) and all(firsts)
-    if has_row_names and separator in " \t" and len(given) == split.width - 1:
-        if any(row[-1] for row in rows):
-            given.insert(0, "")  # R's write.table puts nothing above the names of rows
+    lacks_a_name = len(given) == split.width - 1 and any(row[-1] for row in rows)
+    if has_row_names and lacks_a_name and separator in " \t":
+        given.insert(0, "")  # R's write.table puts nothing above the names of rows
     if len(rows[0]) == split.width > len(given) and not any(rows[0][len(given) :]):
         given += [""] * (split.width - len(given))  # a separator ends each line but the header
     has_index = has_row_names and given[0] in _INDEX_NAMES and len(given) > 1

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from coterie.files import quotes
-from coterie.files.cells import NOT_A_NUMBER
+from coterie.files.cells import MISSING, NOT_A_NUMBER
 from coterie.files.options import ReadOptions
 from coterie.files.text import File
 
@@ -17,6 +17,7 @@ _ROWS_TO_COMPARE = 200
 _TAIL_BYTES = 1 << 16
 _FIGURE = re.compile(r"[-+−($€£¥₹ ]*[.,]?\d[\d.,:/' \xa0\u202f+-]*([eET][-+]?[\d:.+Z-]+)?[%$€£)]?")  # noqa: RUF001
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
+_LIST_MARK = re.compile(r" *[,;|] *")
 FENCE = "```"
 
 
@@ -73,6 +74,9 @@ def is_header(first: Row, rest: Sequence[Row], options: ReadOptions) -> bool:
         return _counts_up(above) and not any(map(_counts_up, below))
     # Among words, a name does not come again in its own column, and a category does.
     others = [row for row in rest if row != first]
+    if len(first) == 1:  # the cells may be lists, and then it is their items that come again
+        items = {item for row in others for item in _LIST_MARK.split(row[0])}
+        return items.isdisjoint(_LIST_MARK.split(first[0]))
     again = [
         any(row[at : at + 1] == [cell] for row in others) for at, cell in enumerate(first) if cell
     ]
@@ -96,7 +100,10 @@ def find_top(rows: Sequence[Row], width: int, options: ReadOptions) -> Top:
         return Top(titles, None, titles)
     figures = figure_columns(rest[1:], min(len(first), len(rest[0]))) if rest else []
     below = [rest[0][position] for position in figures]
-    if sum(map(_is_word, below)) > 1 and not any(map(is_figure, below)):  # a second row of words
+    marks = [cell for cell in below if cell not in MISSING]
+    has_only_marks = len(first) > 1 and bool(marks) and marks == filled(rest[0])
+    # Under a header, a row with no figure where figures belong holds more names, or units.
+    if (sum(map(_is_word, below)) > 1 or has_only_marks) and not any(map(is_figure, below)):
         if len(set(filled(first))) >= len(set(filled(rest[0]))):
             return Top(titles, first, titles + 2)  # units
         return Top(titles + 1, rest[0], titles + 2)  # groups of columns

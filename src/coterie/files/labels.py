@@ -2,7 +2,7 @@
 
 import gzip
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -14,12 +14,12 @@ from coterie import progress
 from coterie.atomic import replacing
 from coterie.errors import DataError
 from coterie.files.cells import CODE
-from coterie.files.parts import ITEMS, distinct_names
-from coterie.files.plan import pick
+from coterie.files.delimited import DelimitedPart
+from coterie.files.parts import distinct_names
 from coterie.files.source import Source
 from coterie.files.text import STANDARD_STREAM, File, Scratch
 
-CLUSTER = "cluster"
+CLUSTER, _ROW = "cluster", "row"
 _PARQUET_SUFFIXES = (".parquet", ".pq")
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _SIGNED_NUMBER = r"^\s*[-+]([\p{Sc} ]*[.,]?\d[\d., ']*([eE][-+]?\d+)?[\p{Sc}% ]*|(?i:inf))?$"
@@ -49,7 +49,7 @@ def write_labels(source: Source, labels: np.ndarray, path: str | Path) -> None:
     suffix = File(str(path), Path(path)).suffix
     if suffix in (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".npy", ".npz"):
         raise DataError(f"Labels cannot be written as {suffix}. Use .csv, .tsv or .parquet.")
-    frames = _labelled(source, np.asarray(labels))
+    labels = np.asarray(labels)
     with ExitStack() as stack:
         stream: Any
         if str(path) == STANDARD_STREAM:
@@ -60,32 +60,36 @@ def write_labels(source: Source, labels: np.ndarray, path: str | Path) -> None:
         if str(path).lower().endswith(".gz"):
             stream = stack.enter_context(gzip.GzipFile("", "wb", _GZIP_LEVEL, stream, mtime=0))
         if suffix in _PARQUET_SUFFIXES:
-            _write_parquet(frames, stream)
+            _write_parquet(source, labels, stream)
         else:
-            plan = source.plan
-            numbers = [name for name in plan.strict if plan.readings[name].kind == "number"]
-            _write_text(frames, stream, "\t" if suffix == ".tsv" else ",", numbers)
+            _write_text(source, labels, stream, "\t" if suffix == ".tsv" else ",")
         stream.flush()
 
 
-def _labelled(source: Source, labels: np.ndarray) -> Iterator[pl.DataFrame]:
-    plan, done = source.plan, 0
-    names: Sequence[str] = plan.options.id
+def _written_names(source: Source) -> list[str]:
+    """Ours is always named `cluster`, so one that the input had becomes `cluster_2`."""
+    names = [_ROW, *source.shown] if source.numbers_rows else source.shown
+    return [*distinct_names([CLUSTER, *names])[1:], CLUSTER]
+
+
+def _labelled(
+    source: Source, labels: np.ndarray, separator: str | None = None
+) -> Iterator[tuple[list[pl.Series], bool]]:
+    """The columns to write for each part, and whether they are whole lines and their labels."""
+    done = 0
     for part in source.parts:
         progress.report("Writing labels", done, len(labels))
-        frame = part.cells()
+        lines = None
+        if separator and isinstance(part, DelimitedPart) and part.fields == tuple(source.shown):
+            lines = part.verbatim(separator)
+        frame = part.cells() if lines is None else lines.to_frame()
+        columns = [frame.get_column(name) for name in source.shown] if lines is None else [lines]
         start, done = done, done + len(frame)
         if done > len(labels):
             break
-        names = names or frame.columns
-        columns = pick(frame, names).get_columns()
-        if plan.form == "counts" and not plan.options.id:
-            row_numbers = pl.Series("row", np.arange(start, done) + 1)
-            columns = [row_numbers, *(column for column in columns if column.name != ITEMS)]
-        # Ours is always named `cluster`, so one that the input had becomes `cluster_2`.
-        written = distinct_names([CLUSTER, *(column.name for column in columns)])[1:]
-        clusters = pl.Series(labels[start:done], dtype=pl.Int64)
-        yield pl.DataFrame({**dict(zip(written, columns, strict=True)), CLUSTER: clusters})
+        if source.numbers_rows:
+            columns.insert(0, pl.Series(np.arange(start, done) + 1))
+        yield [*columns, pl.Series(labels[start:done]).cast(pl.Int64)], lines is not None
     if done != len(labels):
         raise DataError(
             f"{source.parts[0].name} does not have the {len(labels):,} rows that were labelled. "
@@ -93,18 +97,18 @@ def _labelled(source: Source, labels: np.ndarray) -> Iterator[pl.DataFrame]:
         )
 
 
-def _write_text(
-    frames: Iterable[pl.DataFrame], stream: Any, separator: str, numbers: Sequence[str]
-) -> None:
-    """The columns in `numbers` have been read as numbers, so they hold no formula."""
-    for position, frame in enumerate(frames):
-        if not position:
-            names = _defused(pl.Series(frame.columns))
-            header = pl.DataFrame({str(at): [name] for at, name in enumerate(names)})
-            header.write_csv(stream, include_header=False, separator=separator)
-        safe = set(numbers)
-        columns = [column if column.name in safe else _defused(column) for column in frame]
-        pl.DataFrame(columns).write_csv(stream, include_header=False, separator=separator)
+def _write_text(source: Source, labels: np.ndarray, stream: Any, separator: str) -> None:
+    def write(columns: Iterable[pl.Series], quoting: Any = "necessary") -> None:
+        frame = pl.DataFrame({str(at): column for at, column in enumerate(columns)})
+        frame.write_csv(stream, include_header=False, separator=separator, quote_style=quoting)
+
+    names = _defused(pl.Series(_written_names(source)))
+    write(names[at : at + 1] for at in range(len(names)))
+    for columns, are_lines in _labelled(source, labels, separator):
+        if are_lines:
+            write(columns, "never")
+        else:
+            write(map(_defused, columns))
 
 
 def _defused(column: pl.Series) -> pl.Series:
@@ -126,11 +130,13 @@ def _as_text(lists: pl.Series) -> pl.Series:
     return as_json.str.strip_prefix('{"v":').str.strip_suffix("}").alias(lists.name)
 
 
-def _write_parquet(frames: Iterable[pl.DataFrame], stream: Any) -> None:
+def _write_parquet(source: Source, labels: np.ndarray, stream: Any) -> None:
     """Through a file for each frame, since a column's type is known only after the last."""
     scratch, scans = Scratch(), []
     possible: dict[int, list[Any]] = {}
-    for frame in frames:
+    names = _written_names(source)
+    for columns, _ in _labelled(source, labels):
+        frame = pl.DataFrame(dict(zip(names, columns, strict=True)))
         for at, column in enumerate(frame):
             so_far = possible.get(at, [pl.Int64, pl.Float64])
             possible[at] = [dtype for dtype in so_far if _is_exactly(column, dtype)]

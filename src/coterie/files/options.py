@@ -1,8 +1,8 @@
 """What a user can say about a file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from coterie.errors import DataError
 
@@ -66,11 +66,11 @@ class ReadOptions:
         return [name for name in (*named, *self.categorical) if name]
 
 
-def _as_texts(given: object) -> tuple[str, ...]:
+def _as_texts(given: Any) -> tuple[str, ...]:
     if given is None:
         return ()
-    many = hasattr(given, "__iter__") and not isinstance(given, str)
-    return tuple(map(str, given if many else [given]))  # type: ignore[arg-type]
+    is_many = isinstance(given, Iterable) and not isinstance(given, str)
+    return tuple(map(str, given if is_many else [given]))
 
 
 def _require_one_of(flag: str, given: str | None, allowed: Sequence[str]) -> None:

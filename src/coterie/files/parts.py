@@ -1,5 +1,6 @@
 """What every format is opened into: parts that can each be read alone, as a frame of cells."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -94,6 +95,8 @@ def row_ranges(n_rows: int, row_bytes: int) -> Iterator[tuple[int, int]]:
 def distinct_names(given: Iterable[str]) -> list[str]:
     """A name of its own for each column: `x3` for the fourth if it has none, `a_2` for a repeat."""
     wanted = [name or f"x{position}" for position, name in enumerate(given)]
+    # Polars would take a name such as ^a$ for a pattern.
+    wanted = [re.sub(r"^\^.*\$$", r"\g<0>_", name, flags=re.DOTALL) for name in wanted]
     taken = set(wanted)
     copies: dict[str, int] = {}
     names = []

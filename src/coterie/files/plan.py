@@ -65,7 +65,7 @@ class Plan:
 
 
 def pick(frame: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
-    """Some columns. `select` would take a name such as `*` or `^a$` for a pattern."""
+    """Some columns. `select` would take the name `*` for a pattern."""
     return pl.DataFrame([frame.get_column(name) for name in names])
 
 
@@ -116,7 +116,6 @@ def first_rows(parts: Sequence[Part]) -> tuple[Part, pl.DataFrame]:
 def make_plan(contents: Contents, parts: Sequence[Part], options: ReadOptions) -> Plan:
     """`options` are resolved. The plan's own also hold what was found."""
     first, head = first_rows(parts)
-    options = replace(options, layout=options.layout or None)
     ids = {*options.id, *([contents.index] if contents.index else ())} - {*(options.columns or ())}
     left_out = {*options.ignore, *contents.beside} - set(options.columns or ()) | {*options.ignore}
     chosen = set(options.columns or contents.names) - left_out - ids - set(options.id)

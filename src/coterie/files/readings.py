@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -27,7 +27,6 @@ def find_readings(
     found = cells.plain_readings(pl.DataFrame(texts))
     if options.decimal == ",":
         found = {name: reading for name, reading in found.items() if reading.is_whole}
-    found = {n: replace(r, is_whole=False) if n in kinds else r for n, r in found.items()}
     points = [name for name, reading in found.items() if not reading.is_whole]
 
     def read(column: pl.Series, options: ReadOptions) -> Reading:
@@ -44,19 +43,28 @@ def find_readings(
                 in_doubt.append(column)
     # What one column leaves open, the others of the file may show.
     styles = {reading.style for reading in found.values()} | ({"."} if points else set())
-    options = replace(
-        options,
-        decimal=options.decimal or _only(styles & {".", ","}) or usual_decimal,
-        dates=options.dates or _only(styles & {"dmy", "mdy"}),  # type: ignore[arg-type]
-    )
+    decimal = options.decimal or _only(styles & {".", ","}) or usual_decimal
+    order: Any = options.dates or _only(styles & {"dmy", "mdy"})
     for column in in_doubt:
+        is_odd = decimal == "," and cells.looks_grouped(column)
+        shown = replace(options, decimal=options.decimal if is_odd else decimal, dates=order)
         try:
-            found[column.name] = read(column, options)
+            found[column.name] = read(column, shown)
         except Misfit:
             if column.name in strict:
                 raise
             found[column.name] = Reading("category")
-    return {name: found[name] for name in frame.columns}
+    found = {name: _with_mark(found[name], decimal) for name in frame.columns}
+    return {n: replace(r, is_whole=False) if n in kinds else r for n, r in found.items()}
+
+
+def _with_mark(reading: Reading, decimal: str | None) -> Reading:
+    """A column that has been plain so far follows its file when a mark turns up."""
+    if reading.kind != "number" or reading.style != "plain":
+        return reading
+    if decimal == "," and reading.is_whole:
+        return replace(reading, style=",")
+    return replace(reading, has_point_mark=decimal == ".")
 
 
 def _only(choices: Collection[str]) -> str | None:

@@ -10,11 +10,11 @@ import polars as pl
 from coterie import progress
 from coterie.data import frames
 from coterie.data.baskets import Baskets, Rows
-from coterie.data.table import Column, Kind, Table
+from coterie.data.table import Column, MatrixTable, Table
 from coterie.data.vocabulary import Vocabulary
 from coterie.errors import DataError
 from coterie.files import cells, items
-from coterie.files.cells import Misfit, Reading
+from coterie.files.cells import Misfit
 from coterie.files.lines import LinesPart
 from coterie.files.parts import Part
 from coterie.files.plan import Plan
@@ -22,6 +22,7 @@ from coterie.files.readings import explained
 from coterie.files.text import split_lines
 from coterie.files.tokens import number_tokens
 
+_RENUMBER_BLOCK = 1 << 16  # `take` widens its indices to 64 bits, so it gets a few at a time
 _FLAGS = {spell(str(flag)): flag for flag in (True, False) for spell in (str, str.upper, str.lower)}
 
 
@@ -62,50 +63,74 @@ class _Numbered:
         return codes, values
 
 
-_RENUMBER_BLOCK = 1 << 16  # `take` widens its indices to 64 bits, so it gets a few at a time
-
-
 def _factorized(column: pl.Series) -> tuple[np.ndarray, pl.Series]:
-    """Positions in a series of distinct text, which ends with a null."""
-    column = column.cast(pl.String)
-    distinct = column.drop_nulls().unique(maintain_order=True)
-    codes = column.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(len(distinct))
-    return codes.to_numpy(), distinct.extend_constant(None, 1)
+    """Positions in a series of distinct text, which starts with a null."""
+    codes, distinct = frames.factorize_text(column.cast(pl.String))
+    return codes + np.int32(1), pl.Series([None, *distinct], dtype=pl.String)
+
+
+def _as_numbers(column: pl.Series, plan: Plan, strict: bool) -> pl.Series:
+    """A column of numbers or dates, as floats."""
+    if column.dtype == pl.Float64:
+        return column
+    reading = plan.readings[column.name]
+    if column.dtype == pl.String:
+        return cells.to_numbers(column, reading, plan.options.missing, strict).alias(column.name)
+    typed = frames.column_from_series(column.name, column).as_kind(reading.kind or "number")
+    return pl.Series(column.name, typed.values).cast(pl.Float64)
+
+
+def _without_codes(values: np.ndarray, missing: Sequence[str]) -> np.ndarray:
+    for code in missing:
+        with suppress(ValueError):  # as a number, -200 is also written -200.0 and -200,0
+            values[values == float(code.replace(",", "."))] = np.nan
+    return values
 
 
 class _ColumnBuilder:
-    def __init__(self, name: str, kind: Kind, plan: Plan, strict: bool) -> None:
-        self.name, self.kind, self.strict = name, kind, strict
-        self.reading: Reading = plan.readings[name]
-        self.missing = plan.options.missing
+    def __init__(self, name: str, plan: Plan, strict: bool) -> None:
+        self.name, self.plan, self.strict = name, plan, strict
+        self.kind = plan.readings[name].kind or "number"
         self.numbers, self.categories = _Growing(np.float64), _Numbered()
 
-    def add(self, column: pl.Series) -> None:
+    def add(self, frame: pl.DataFrame) -> None:
+        column = frame.get_column(self.name)
         if self.kind == "category":
             codes, distinct = _factorized(column)
-            markers = (*cells.MISSING, *self.missing)
+            markers = (*cells.MISSING, *self.plan.options.missing)
             self.categories.add(codes, cells.nulled(cells.tidy(distinct), markers))
-        elif column.dtype in (pl.String, pl.Categorical, pl.Enum):
-            text = column.cast(pl.String)
-            numbers = cells.to_numbers(text, self.reading, self.missing, self.strict)
-            self.numbers.add(numbers.to_numpy())
         else:
-            self.numbers.add(frames.column_from_series(self.name, column).as_kind(self.kind).values)
+            self.numbers.add(_as_numbers(column, self.plan, self.strict).to_numpy())
 
     def finish(self) -> Column:
-        if self.kind == "category":
-            codes, texts = self.categories.finish()
-            if _FLAGS.keys().isdisjoint(texts):
-                return Column(self.name, self.kind, codes, Vocabulary.of(texts))
-            number_of: dict[Hashable, int] = {}
-            numbers = [number_of.setdefault(_FLAGS.get(t, t), len(number_of)) for t in texts]
-            codes = np.array([*numbers, -1], np.int32)[codes]
-            return Column(self.name, self.kind, codes, Vocabulary.of(number_of))
-        values = self.numbers.array()
-        for code in self.missing if self.kind == "number" else ():
-            with suppress(ValueError):  # as a number, -200 is also written -200.0 and -200,0
-                values[values == float(code.replace(",", "."))] = np.nan
-        return Column(self.name, self.kind, values)
+        if self.kind != "category":
+            values = _without_codes(self.numbers.array(), self.plan.options.missing)
+            return Column(self.name, self.kind, values)
+        codes, texts = self.categories.finish()
+        if _FLAGS.keys().isdisjoint(texts):
+            return Column(self.name, self.kind, codes, Vocabulary.of(texts))
+        number_of: dict[Hashable, int] = {}
+        numbers = [number_of.setdefault(_FLAGS.get(t, t), len(number_of)) for t in texts]
+        codes = np.array([*numbers, -1], np.int32)[codes]
+        return Column(self.name, self.kind, codes, Vocabulary.of(number_of))
+
+
+class _MatrixBuilder:
+    """A table of numbers alone is laid out by rows once, and not by every pass over it."""
+
+    def __init__(self, names: Sequence[str], plan: Plan) -> None:
+        self.names, self.plan, self.strict = names, plan, plan.strict
+        self.numbers = _Growing(np.float64)
+
+    def add(self, frame: pl.DataFrame) -> None:
+        columns = [
+            _as_numbers(frame.get_column(n), self.plan, n in self.strict) for n in self.names
+        ]
+        self.numbers.add(pl.DataFrame(columns).to_numpy(order="c").ravel())
+
+    def finish(self, beside: Table | None) -> Table:
+        values = _without_codes(self.numbers.array(), self.plan.options.missing)
+        return MatrixTable(values.reshape(-1, len(self.names)), self.names, beside)
 
 
 class _BasketsBuilder:
@@ -144,15 +169,15 @@ class _BasketsBuilder:
 
 
 def read_rows(plan: Plan, parts: Sequence[Part], report: bool = False) -> Rows:
-    strict = plan.strict
-    builders = {
-        name: _ColumnBuilder(name, reading.kind, plan, name in strict)
-        for name, reading in plan.readings.items()
-        if reading.kind
-    }
-    plain = {n for n, r in plan.readings.items() if r.kind == "number" and r.style == "plain"}
-    whole = {name for name in plain & strict if plan.readings[name].is_whole}
-    baskets, n_rows = _BasketsBuilder(plan), 0
+    readings, strict = plan.readings, plan.strict
+    forming, describing = plan.with_values(plan.forming), plan.with_values(plan.beside)
+    is_matrix = {readings[name].kind for name in forming} == {"number"}
+    matrix, baskets = _MatrixBuilder(forming, plan), _BasketsBuilder(plan)
+    separate = describing if is_matrix else [*forming, *describing]
+    builders = {name: _ColumnBuilder(name, plan, name in strict) for name in separate}
+    plain = {n for n, r in readings.items() if r.kind == "number" and r.style == "plain"}
+    whole = {name for name in plain & strict if readings[name].is_whole}
+    n_rows = 0
     for part in parts:
         if report:
             progress.report("Reading", n_rows)
@@ -164,16 +189,15 @@ def read_rows(plan: Plan, parts: Sequence[Part], report: bool = False) -> Rows:
         if plan.items:
             baskets.add_lists(frame.get_column(plan.items))
         try:
-            for name, builder in builders.items():
-                builder.add(frame.get_column(name))
+            if is_matrix:
+                matrix.add(frame)
+            for builder in builders.values():
+                builder.add(frame)
         except Misfit as misfit:
             raise explained(misfit, part.locate) from misfit
-
-    def columns(names: Sequence[str]) -> list[Column]:
-        return [builders[name].finish() for name in plan.with_values(names)]
-
-    describing = columns(plan.beside)
-    beside = Table(describing) if describing else None
+    beside = Table([builders[name].finish() for name in describing]) if describing else None
     if plan.items:
         return replace(baskets.finish(), beside=beside)
-    return Table(columns(plan.forming), beside)
+    if is_matrix:
+        return matrix.finish(beside)
+    return Table([builders[name].finish() for name in forming], beside)

@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
 import polars as pl
 
 from coterie.errors import DataError
-from coterie.files import header, limits, quotes
+from coterie.files import header, quotes
 from coterie.files.header import Row, filled
 from coterie.files.options import SPACES, FileLayout, ReadOptions
 
@@ -24,7 +24,7 @@ _SORTED_ITEMS = 5  # fewer columns of a table may rise from left to right by the
 _PROSE_WORDS = 5  # more than the names of products have
 _NARROW = 3  # columns; a table with more has things to cluster by besides an id and its items
 
-_FRACTION = re.compile(r"[-+]?\d*[.,]\d*[1-9]\d*([eE][-+]?\d+)?|-\d+")
+_FRACTION = re.compile(r"[-+]?\d*[.,]0*[1-9]\d*([eE][-+]?\d+)?|-\d+")
 _PUNCTUATED = re.compile(r"\w[.,:;!?)\]](\s|$)|\d:\d\d")
 _ITEM_HEADER = re.compile(r"(items?|products?|baskets?|transactions?|tags)(\(s\))?", re.IGNORECASE)
 _BASKET_WORDS = re.compile(
@@ -54,7 +54,7 @@ class Split:
             rows.append([cell.strip() for cell in fields])
             ends.append(records.end)
             n_cells += len(fields)
-            if n_cells > _MOST_CELLS and len(rows) > _ENOUGH_ROWS or n_cells > limits.MIB:
+            if n_cells > _MOST_CELLS * (1 if len(rows) > _ENOUGH_ROWS else _ENOUGH_ROWS):
                 break
         widths = Counter(map(len, rows))
         width = max(widths, key=lambda each: (widths[each], each), default=0)
@@ -110,23 +110,28 @@ def _find_separator(text: str, suffix: str, layout: FileLayout | None) -> Split:
     return spaced
 
 
-def _share(rows: Sequence[Row], test: object) -> float:
-    cells = [cell for row in rows for cell in row if cell]
-    return sum(1 for _ in filter(test, cells)) / max(len(cells), 1)  # type: ignore[call-overload]
+def _share(rows: Sequence[Row], test: Callable[[str], bool]) -> float:
+    cells = [cell for row in rows for cell in row if cell][:_MOST_ROWS]
+    return sum(map(test, cells)) / max(len(cells), 1)
 
 
 def _is_prose(split: Split) -> bool:
     rows = split.rows
-    if split.agreement > _NEARLY_ALL and split.width > 1:
-        if header.names_figures(rows[0], rows[1:]) or _share(rows, header.is_figure) > 0.5:
-            return False
+    if (
+        split.agreement > _NEARLY_ALL
+        and split.width > 1
+        and (header.names_figures(rows[0], rows[1:]) or _share(rows, header.is_figure) > 0.5)
+    ):
+        return False
     if split.separator == SPACES:
         punctuated = sum(bool(_PUNCTUATED.search(" ".join(row))) for row in rows)
         return split.width > 1 and punctuated > _SOME * len(rows)
     longest = [max(len(cell.split()) for cell in row) for row in rows]
     has_names = split.agreement == 1 and longest[0] < _PROSE_WORDS / 2
     is_few = sum(map(len, rows)) <= (_NARROW + 1) * len(rows)
-    return is_few and not has_names and sum(longest) >= _PROSE_WORDS * len(rows)
+    are_sentences = 2 * sum(row[-1].endswith((".", "!", "?")) for row in rows) > len(rows)
+    enough_words = _PROSE_WORDS / (2 if are_sentences else 1)
+    return is_few and not has_names and sum(longest) >= enough_words * len(rows)
 
 
 def _is_baskets(name: str, split: Split, options: ReadOptions) -> bool:
@@ -171,9 +176,9 @@ def _are_item_numbers(name: str, rows: list[Row], moves: bool, once_each: bool, 
     """Whole numbers, about as many on every line."""
     width = max(map(len, rows))
     keys = ([(len(cell), cell) for cell in row] for row in rows)
-    if all(a < b for row in keys for a, b in pairwise(row)) and len(rows) >= _ENOUGH_ROWS:
-        if width >= _SORTED_ITEMS or (moves and width > 2):
-            return True
+    are_sorted = len(rows) >= _ENOUGH_ROWS and all(a < b for row in keys for a, b in pairwise(row))
+    if are_sorted and (width >= _SORTED_ITEMS or (moves and width > 2)):
+        return True
     if not (moves and once_each and width > _NARROW and len(rows) >= _ENOUGH_ROWS):
         return False
     # Columns that are slid past each other show how often a table's row would repeat a number.

@@ -24,13 +24,24 @@ _NAMED_IN_NOTE = 3
 
 
 class Source:
-    """Opened input. `paths` are its real files, and `in_memory` says that it is one batch."""
+    """Opened input. `paths` are its real files, and `in_memory` says that it is one batch.
+
+    `shown` are the columns that labels are written beside, after a number if `numbers_rows`.
+    """
 
     def __init__(
-        self, paths: Sequence[Path], said: str, parts: Sequence[Part], plan: Plan, scratch: Scratch
+        self,
+        paths: Sequence[Path],
+        said: str,
+        names: Sequence[str],
+        parts: Sequence[Part],
+        plan: Plan,
+        scratch: Scratch,
     ) -> None:
         self.paths = list(paths)
         self.parts, self.plan = parts, plan
+        self.numbers_rows = plan.form == "counts" and not plan.options.id
+        self.shown = plan.options.id or [n for n in names if not self.numbers_rows or n != ITEMS]
         self.in_memory = fit_in_memory(parts)
         self._said = said
         self._scratch = scratch  # unpacked copies last as long as the source
@@ -76,6 +87,8 @@ class Source:
                     raise
                 self.plan = self.plan.learn(self.parts)  # the first rows misled
                 self._rows = _read(self.plan, self.parts, report=True)
+            if not len(self._rows):
+                raise no_rows(self.parts[0].name)
         return self._rows
 
     def _jobs(self) -> list[Callable[[], "Rows"]]:
@@ -124,9 +137,8 @@ def open_source(paths: Sequence[str | Path], options: ReadOptions) -> Source:
                 described += f" between {separator_word(plan.options.item_separator)}"
     subject = name if len(given) == 1 else f"{len(given):,} files"
     real = [Path(path) for path in given if path != STANDARD_STREAM]
-    return Source(
-        real, "; ".join([f"Read {subject} as {described}", *remarks]), parts, plan, scratch
-    )
+    said = "; ".join([f"Read {subject} as {described}", *remarks])
+    return Source(real, said, contents.names, parts, plan, scratch)
 
 
 def _files_of(path: str | Path) -> list[str | Path]:

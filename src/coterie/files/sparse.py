@@ -15,7 +15,7 @@ from coterie.files.parts import ITEMS, Contents, Part
 from coterie.files.text import Span, spans
 
 LABEL = "label"
-_NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _LABELS = rf"{_NUMBER}(?:,{_NUMBER})*"
 _PAIR = rf"[0-9]{{1,18}}:{_NUMBER}"
 _LIBSVM_LINE = rf"^(?:{_LABELS}|{_PAIR})(?:\s+qid:[0-9]+)?(?:\s+{_PAIR})*$"
@@ -78,7 +78,7 @@ class SparsePart(Part):
 
     @abstractmethod
     def entries(self) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """A `line` for each row, with any label, and the `row`, `index` and `value` of each cell."""
+        """Each row's `line` and any label, and each cell's `row`, `index` and `value`."""
 
     def columns(
         self, n_rows: int, entries: pl.DataFrame, zero: Mapping[int, str]

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import shutil
 import sys
 import tempfile
@@ -35,9 +36,24 @@ class Scratch:
     def new_path(self) -> Path:
         if self._folder is None:
             self._folder = Path(tempfile.mkdtemp(prefix="coterie-"))
-            weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
+            self.remove = weakref.finalize(self, _remove_folder, self._folder, os.getpid())
+            _in_use.add(self)
         self._count += 1
         return self._folder / str(self._count)
+
+
+_in_use: "weakref.WeakSet[Scratch]" = weakref.WeakSet()
+
+
+def _remove_folder(folder: Path, owner: int) -> None:
+    if os.getpid() == owner:  # and not a forked child, whose parent still needs it
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def remove_scratch() -> None:
+    """Remove all unpacked copies now, for a process that will end without Python's clean-up."""
+    for scratch in list(_in_use):
+        scratch.remove()
 
 
 @dataclass(frozen=True)
@@ -103,8 +119,8 @@ class Span:
         return self.start + sum(map(len, lines[:n_lines]))
 
 
-def split_lines(text: str) -> pl.Series:
-    return pl.Series([text]).str.split("\n")[0][:-1]
+def split_lines(text: str | bytes) -> pl.Series:
+    return pl.Series([text]).cast(pl.String).str.split("\n")[0][:-1]
 
 
 def not_text(where: str, encoding: str) -> DataError:

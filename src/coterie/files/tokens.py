@@ -106,4 +106,4 @@ def _number(
                 n_rows += 1
             row_start, has_content, is_first = n_tokens, False, True
         at += one
-    return n_rows, n_tokens, np.int64(offsets[n_distinct])
+    return n_rows, n_tokens, int(offsets[n_distinct])

@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from typing import Any
 
 import polars as pl
 
@@ -12,6 +13,7 @@ from coterie.files.text import File, Scratch
 
 _ACTIVE_TAB = re.compile(rb'<(?:\w+:)?workbookView\b[^>]*?\bactiveTab="(\d+)"')
 _LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
+_FEWEST_ROWS = 3  # a header and two rows
 _DIMENSION_WITHIN = 4096  # bytes; it is among the first elements of a sheet
 
 
@@ -24,11 +26,19 @@ def sheet_as_csv(file: File, wanted: str | None, scratch: Scratch) -> tuple[str,
         book = fastexcel.read_excel(file.path.read_bytes())
         sheet = _choose(file.name, book.sheet_names, wanted, active)
 
-        def load(dtype: str) -> pl.DataFrame:
-            loaded = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype)  # type: ignore[call-overload]
+        def load(name: str, dtype: Any) -> pl.DataFrame:
+            loaded = book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
             return pl.DataFrame(loaded) if loaded.width else pl.DataFrame()
 
-        columns = list(map(_in_full, load("string"), load("float")))
+        texts = load(sheet, "string")
+        if wanted is None and (texts.width < 2 or len(texts) < _FEWEST_ROWS):
+            for other in book.sheet_names:
+                if (frame := load(other, "string")).width > 1 and len(frame) > len(texts):
+                    raise DataError(
+                        f"{file.name} opens at sheet {sheet!r}, which looks like notes, and "
+                        f"{other!r} holds more. Choose one, as in --sheet {other!r}."
+                    )
+        columns = list(map(_in_full, texts, load(sheet, "float")))
     name = f"{file.name} (sheet {sheet!r})"
     if not columns:
         raise no_rows(name)
