@@ -12,10 +12,14 @@ from coterie.errors import DataError
 from coterie.jit import kernel
 from coterie.state import State, require, require_array
 
-BULK = 0.1  # a column's bulk leaves out this share of the rows at each end
-FENCE = 0.5  # the scale is linear this many bulks beyond the bulk: 2.6 deviations of a Gaussian
+BULK = 0.05  # a column's bulk leaves out this share of the rows at each end
+FENCE = 0.35  # the scale is linear this many bulks beyond the bulk: 2.8 deviations of a Gaussian
 MOST_CATEGORIES = 32  # of one column; a rarer category is too small to shape a cluster
 FLAG = 0.5**0.5  # so that two categories lie one deviation apart
+WILD = 6.0  # on the bent scale: some 25 deviations of a Gaussian
+SKEWED = 5.0  # an amount's values lie this many times sparser in its top third than in its lowest
+FEWEST_SKEWED = 40  # values from which a skew can be told from chance
+STEEPEST = 300.0  # the largest exponent whose square still fits a float64
 LARGEST_FEATURE = 1e6  # keeps squared distances far inside float32
 
 
@@ -83,14 +87,25 @@ class Encoding(State):
             raise _infinite(self.numbers[infinite])
         return features
 
+    def is_wild(self, features: np.ndarray) -> np.ndarray:
+        """Whether each row has a number far out in a tail."""
+        numbers = features[:, : len(self.numbers)]
+        low, high = self.fences[:2].astype(np.float32)
+        return (numbers < np.minimum(low, -WILD)).any(1) | (numbers > np.maximum(high, WILD)).any(1)
+
+    def straightened(self, features: np.ndarray) -> np.ndarray:
+        """The features as they would be with no bend in the tails."""
+        straight, (low, high, bend) = features.astype(float), self.fences
+        numbers = straight[:, : len(self.numbers)]
+        beyond = (numbers - np.clip(numbers, low, high)) / bend
+        numbers += bend * (np.sign(beyond) * np.expm1(np.abs(beyond).clip(max=STEEPEST)) - beyond)
+        return straight
+
     def translate(self, features: np.ndarray, source: "Encoding") -> np.ndarray:
         """Another encoding's features as these. A column that it lacks is missing."""
-        low, high, bend = source.fences
-        bent = features[:, : len(source.numbers)].astype(float)
-        inside = np.clip(bent, low, high)
         with np.errstate(over="ignore"):
-            beyond = np.sign(bent - inside) * bend * np.expm1(np.abs(bent - inside) / bend)
-            values = np.nan_to_num((inside + beyond) * source.scales + source.centres)
+            values = source.straightened(features)[:, : len(source.numbers)] * source.scales
+            values = np.nan_to_num(values + source.centres)
         values = np.column_stack([values, np.full(len(values), np.nan)])
         translated = self._from_numbers(values.take(self._places_in(source), axis=1))
         for name, flags in self.flags.items():
@@ -134,31 +149,46 @@ def _scaling(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each column's centre, scale and fences."""
     ordered = values.T.copy()
     ordered.sort(axis=1)  # missing cells go last
-    counts = np.maximum(np.count_nonzero(ordered == ordered, axis=1), 1)
-    columns = np.arange(len(ordered))
-
-    def quantile(share: float) -> np.ndarray:
-        return np.nan_to_num(ordered[columns, np.round(share * (counts - 1)).astype(int)])
-
-    centres, low, high = quantile(0.5), quantile(BULK), quantile(1 - BULK)
+    counts = np.count_nonzero(ordered == ordered, axis=1).clip(1)
+    ranks = np.round(np.linspace(BULK, 1 - BULK, 19) * (counts[:, None] - 1)).astype(int)
+    marks = np.nan_to_num(np.take_along_axis(ordered, ranks, axis=1))
+    centres, low, high = marks[:, 9].copy(), marks[:, 0].copy(), marks[:, -1].copy()
     for column in np.flatnonzero(low == high):  # mostly one value: the bulk of the others
-        others = ordered[column, : counts[column]]
-        others = others[np.abs(others - centres[column]) > 0]
+        others = ordered[column][np.abs(ordered[column] - centres[column]) > 0]
         if len(others):
             ends = np.quantile(others, [BULK, 1 - BULK], method="nearest")
             low[column], high[column] = min(ends[0], low[column]), max(ends[1], high[column])
     bulk = np.where(high > low, high - low, 1.0)
-    fences = np.array([(low - centres) / bulk - FENCE, (high - centres) / bulk + FENCE])
-    fences = np.vstack([fences, np.full(len(bulk), FENCE)])
+    fences = np.array([low - centres, high - centres, 0 * bulk]) / bulk + [
+        [-FENCE],
+        [FENCE],
+        [FENCE],
+    ]
+    gaps = np.diff(marks, axis=1)
+    is_skewed = np.median(gaps[:, -6:], axis=1) > SKEWED * np.median(gaps[:, :6], axis=1)
+    for column in np.flatnonzero(is_skewed & (counts >= FEWEST_SKEWED)):
+        above = ordered[column][ordered[column] > low[column]]
+        if len(np.unique(above)) >= FEWEST_SKEWED / 2:  # logarithmic all the way up
+            centres[column] = low[column]
+            fences[:, column] = 0, 0, (above[len(above) // 4] - low[column]) / bulk[column]
+    deviations = _deviations(values, centres, bulk, fences)
+    return centres, bulk * deviations, fences / deviations
+
+
+def _deviations(
+    values: np.ndarray, centres: np.ndarray, bulk: np.ndarray, fences: np.ndarray
+) -> np.ndarray:
+    """Of the bent values, each held within ten bulks of its fence so that none dominates."""
     bent = np.empty(values.shape, np.float32)
     _scale(values, centres, bulk, fences, bent)
-    limits = fences.astype(np.float32)
-    np.clip(bent, limits[0] - 1, limits[1] + 1, out=bent)
-    present = bent == bent
-    bent -= np.sum(bent, axis=0, where=present) / counts.astype(np.float32)
-    deviations = np.sqrt(np.sum(bent * bent, axis=0, where=present) / counts)
-    deviations[deviations == 0] = 1
-    return centres, bulk * deviations, fences / deviations
+    slack = fences[2] * np.log1p(10 / fences[2])
+    np.clip(bent, np.float32(fences[0] - slack), np.float32(fences[1] + slack), out=bent)
+    missing = np.isnan(bent)
+    counts = (len(bent) - missing.sum(axis=0)).clip(1)
+    bent[missing] = 0
+    mean_squares = np.einsum("rc,rc->c", bent, bent, dtype=float) / counts
+    variances = mean_squares - np.square(bent.sum(axis=0, dtype=float) / counts)
+    return np.sqrt(np.where(variances > 0, variances, 1))
 
 
 def _infinite(name: str) -> DataError:

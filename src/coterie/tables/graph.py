@@ -10,6 +10,7 @@ from coterie.threads import map_blocks
 
 MOST_NEIGHBOURS = 20
 FEWEST_NEIGHBOURS = 7
+ONE_WAY = 0.05  # the weight of a link that is not returned, as from an outlier into a cluster
 TREE_AXES = 3  # up to here a k-d tree beats comparing all pairs
 BLOCK = 128  # points whose distances to all others stay in cache
 STRIDE = 32  # distances that one vectorised test rules out
@@ -25,15 +26,20 @@ class Graph(NamedTuple):
     mutual: np.ndarray  # bool: whether the neighbour names the point too
 
     @classmethod
-    def of(cls, points: np.ndarray, degree: int | None = None) -> "Graph":
-        if degree is None:
-            degree = int(np.clip(np.sqrt(len(points)), FEWEST_NEIGHBOURS, MOST_NEIGHBOURS))
-        neighbours, distances = nearest(points, min(degree, len(points) - 1))
+    def of(cls, points: np.ndarray) -> "Graph":
+        """Of two points or more."""
+        count = len(points)
+        degree = int(np.clip(np.sqrt(count), FEWEST_NEIGHBOURS, MOST_NEIGHBOURS))
+        neighbours, distances = nearest(points, min(degree, max(count // 3, 1)))
         overlap, mutual = np.empty_like(distances), np.zeros(neighbours.shape, bool)
-        _compare(neighbours, np.full(len(points), -1, np.int32), overlap, mutual)
+        _compare(neighbours, np.full(count, -1, np.int32), overlap, mutual)
         return cls(neighbours, distances, overlap, mutual)
 
-    def patches(self) -> np.ndarray:
+    @property
+    def weights(self) -> np.ndarray:
+        return np.where(self.mutual, self.overlap, ONE_WAY * self.overlap)
+
+    def patches(self, weights: np.ndarray) -> np.ndarray:
         """Small groups, from 0: each point joins the neighbours that most raise modularity."""
         count, degree = self.neighbours.shape
         # A link that only one end names is listed again from the other end.
@@ -43,7 +49,7 @@ class Graph(NamedTuple):
         )
         order = np.argsort(sources.astype(np.min_scalar_type(count)), kind="stable")
         targets = np.concatenate([self.neighbours.ravel(), one_way // degree], dtype=np.int32)
-        weights = np.concatenate([self.overlap.ravel(), self.overlap.flat[one_way]])
+        weights = np.concatenate([weights.ravel(), weights.flat[one_way]])
         starts = np.concatenate([[0], np.cumsum(np.bincount(sources, minlength=count))])
         volumes = np.bincount(sources, weights, count)
         patch_of = np.arange(count, dtype=np.int32)

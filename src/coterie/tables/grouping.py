@@ -1,55 +1,67 @@
-"""From features to patches, their merges and a cut."""
+"""From features to patches, the order in which they merge, and the number of clusters."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from coterie.tables.graph import Graph
-from coterie.tables.leaves import sum_by
-from coterie.tree import Trend
+from coterie.tables.clouds import TESTED_ROWS, is_cloud
+from coterie.tables.graph import FEWEST_NEIGHBOURS, Graph
+from coterie.tables.merging import Merges
+from coterie.tree import Tree, Trend
 
-MOST_AXES = 32
+SCORE_NAME = "separation"
+MOST_CLUSTERS = 500
+REPEATED = 3  # copies from which one of a handful of distinct rows is a cluster of its own
+STRAY = 5.0  # a stray's neighbourhood is this many times wider than its neighbours' own
 
 
 class Grouping(NamedTuple):
-    projection: np.ndarray
     patch_of: np.ndarray
-    merges: np.ndarray  # pairs of patches; the second group goes into the first
+    pairs: np.ndarray  # as in `Merges`
     n_clusters: int
     trend: Trend
+    is_stray: np.ndarray
+
+    @classmethod
+    def of(cls, features: np.ndarray, points: np.ndarray, weights: np.ndarray) -> "Grouping":
+        """`points` are the features under the projection."""
+        graph = Graph.of(points)
+        repeated = len(points) <= FEWEST_NEIGHBOURS and weights.min() >= REPEATED
+        patch_of = np.arange(len(points)) if repeated else graph.patches(graph.weights)
+        merges = Merges.of(points, graph, patch_of)
+        scores = merges.scores()[: MOST_CLUSTERS - 1]
+        trend = Trend(SCORE_NAME, np.arange(len(scores), dtype=np.int64) + 2, scores)
+        widths = graph.distances[:, -1]
+        is_stray = widths > STRAY * np.median(widths[graph.neighbours], axis=1)
+        if repeated or not len(scores):
+            pairs, n_clusters = merges.pairs, len(merges.pairs) + 1
+        else:
+            pairs, n_clusters = merges.pairs, int(scores.argmax()) + 2
+        if not repeated:
+            kept = ~is_stray
+            pairs, n_clusters = _keeping_clouds(features[kept], patch_of[kept], pairs, n_clusters)
+        return cls(patch_of, pairs, n_clusters, trend, is_stray)
+
+    def cluster_of(self) -> np.ndarray:
+        """Each row's cluster."""
+        return Tree(self.pairs.astype(np.int32), self.trend).cut(self.n_clusters)[self.patch_of]
 
 
-def group(
-    features: np.ndarray, weights: np.ndarray, n_numbers: int, n_clusters: int | None
-) -> Grouping:
-    centred = features - features.mean(axis=0)
-    projection = np.linalg.svd(centred, full_matrices=False)[2][:MOST_AXES].T.copy()
-    points = centred @ projection
-    graph = Graph.of(points)
-    patch_of = graph.patches()
-    count = patch_of.max() + 1
-    pairs = patch_of[:, None] * count + patch_of[graph.neighbours]
-    strengths = graph.overlap * (graph.mutual + 1e-3)
-    links = np.bincount(pairs.ravel(), strengths.ravel(), count * count).reshape(count, count)
-    links = links + links.T
-    volumes, sizes = links.sum(axis=1), np.bincount(patch_of) / len(points)
-    sums = sum_by(patch_of, points, count) / len(points)
-    alive, merges, heights, entropies = np.ones(count, bool), [], [], []
-    for _ in range(count - 1):
-        strength = links * volumes.sum() / np.outer(volumes, volumes).clip(1e-9)
-        strength[~alive] = strength[:, ~alive] = -1
-        np.fill_diagonal(strength, -1)
-        kept, gone = divmod(int(strength.argmax()), count)
-        heights.append(strength[kept, gone])
-        entropies.append(-(sizes[alive] * np.log(sizes[alive])).sum())
-        merges.append((kept, gone))
-        for totals in links, links.T, volumes, sizes, sums:
-            totals[kept] += totals[gone]
-            totals[gone] = 0
-        alive[gone] = False
-    logs = np.log(np.array(heights[:1] + heights) + 0.003)
-    scores = -np.diff(logs) * np.sqrt(entropies)
-    levels = np.arange(count, 1, -1)
-    best = int(levels[scores.argmax()]) if count > 1 else 1
-    trend = Trend("fall in link strength", levels[::-1].copy(), scores[::-1].astype(float))
-    return Grouping(projection, patch_of, np.array(merges, int).reshape(-1, 2), best, trend)
+def _keeping_clouds(
+    features: np.ndarray, patch_of: np.ndarray, pairs: np.ndarray, n_clusters: int
+) -> tuple[np.ndarray, int]:
+    """Move below the cut the merges that rebuild one cloud. Returns the pairs and the new cut."""
+    group_of, members = np.arange(len(pairs) + 1), {}
+    n_below = len(pairs) + 1 - n_clusters
+    for step, (kept, gone) in enumerate(pairs):
+        group_of[group_of == gone] = kept
+        if step >= n_below:
+            members[step] = group_of == kept
+    is_above, in_cloud = np.arange(len(pairs)) >= n_below, np.zeros(len(group_of), bool)
+    for step in reversed(members):
+        if not in_cloud[pairs[step, 0]]:
+            rows = np.flatnonzero(members[step][patch_of])
+            if is_cloud(features[rows[:TESTED_ROWS]]):
+                in_cloud |= members[step]
+        is_above[step] = not in_cloud[pairs[step, 0]]
+    return pairs[np.argsort(is_above, kind="stable")], int(is_above.sum()) + 1

@@ -5,15 +5,15 @@ from typing import Self
 
 import numpy as np
 from msgspec.structs import replace
-from scipy import sparse
 
 from coterie.data.table import BLOCK_CELLS, Table
 from coterie.state import State, require, require_array
 from coterie.tables.encoding import LARGEST_FEATURE, Encoding
 from coterie.tables.search import Index
+from coterie.tables.sums import sum_by
 from coterie.threads import map_blocks, serial_blas
 
-NEW_ROW = 2.0  # in reaches; one row strays farther than the mean of a leaf does
+NEAR_SIDE = 0.3  # in reaches: closer than this, a leaf lies among the known rows
 LOST_SHARE = 0.5  # of a new leaf's distance from the old ones, which the projection may hide
 MOST_AXES = 256  # bounds the index, which holds the leaves' centres once for each hub
 
@@ -29,9 +29,9 @@ class TableLeaves(State):
     projection: np.ndarray  # float32 (features, axes)
     counts: np.ndarray  # float64: the rows that each leaf stands for
     means: np.ndarray  # float32 (leaves, features)
+    kinds: np.ndarray  # int32: the cluster that each leaf was learned in, whatever the cut now
     reaches: np.ndarray  # float32: how far from each leaf the rows of its kind lie
     limits: np.ndarray  # float32: beyond this a row is in no cluster
-    n_kinds: int  # about how many clusters the leaves form, which sizes the index
     left_out: dict[str, str]  # the reason for each column that is not encoded
 
     def __post_init__(self) -> None:
@@ -39,6 +39,7 @@ class TableLeaves(State):
         require_array(self.counts, np.float64, [None], low=0)
         require_array(self.projection, np.float32, [width, None], low=-most, high=most)
         require_array(self.means, np.float32, [len(self), width], low=-most, high=most)
+        require_array(self.kinds, np.int32, [len(self)], low=0, high=len(self))
         require_array(self.reaches, np.float32, [len(self)], low=0)
         require_array(self.limits, np.float32, [len(self)], low=0)
         require(len(self) and self.counts.all(), "leaves that hold rows")
@@ -46,6 +47,10 @@ class TableLeaves(State):
 
     def __len__(self) -> int:
         return len(self.counts)
+
+    @property
+    def n_kinds(self) -> int:
+        return int(self.kinds.max()) + 1
 
     @cached_property
     def index(self) -> Index:
@@ -71,15 +76,18 @@ class TableLeaves(State):
             block = slice(start, start + self._block_rows)
             features = self.encoding.encode(rows, block)
             leaves, squares = self.index.nearest(features)
-            excess = np.sqrt(squares) - NEW_ROW * self.reaches[leaves]  # NaN with no usable cell
+            excess = np.sqrt(squares) - self.reaches[leaves]  # NaN with no usable cell
             is_new[block], known = excess > 0, excess <= 0
             grown = grown._adding(features[known], np.ones(known.sum()), leaves[known])
         return grown, is_new
 
     def join(self, other: Self) -> tuple[Self, np.ndarray]:
-        # Far from both models' leaves means far on either scale, so each judges on its own.
-        places, gaps = self._nearest_to(other)
-        is_new = gaps > self.reaches[places]
+        places, squares = self.index.nearest(self.encoding.translate(other.means, other.encoding))
+        gaps = np.sqrt(squares) / self.reaches[places].clip(1e-12)  # NaN with no shared column
+        beyond = np.bincount(other.kinds, other.counts * ~(gaps <= 1))
+        of_new_kind = (2 * beyond > np.bincount(other.kinds, other.counts))[other.kinds]
+        # A new cluster stays whole, though its near side may lie within reach.
+        is_new = gaps > np.where(of_new_kind, NEAR_SIDE, 1)
         base = self._covering(other) if is_new.any() else self
         means = base.encoding.translate(other.means, other.encoding)
         means = np.where(np.isnan(means), base.means[places], means)
@@ -89,9 +97,9 @@ class TableLeaves(State):
             joined = joined.followed_by(
                 other.counts[is_new],
                 means[is_new],
+                np.unique(other.kinds[is_new], return_inverse=True)[1],
                 other.reaches[is_new] * stretch,
                 other.limits[is_new] * stretch,
-                round(other.n_kinds * is_new.mean()),
             )
             places[is_new] = np.arange(len(self), len(joined))
         return joined, places
@@ -100,9 +108,9 @@ class TableLeaves(State):
         self,
         counts: np.ndarray,
         means: np.ndarray,
+        kinds: np.ndarray,
         reaches: np.ndarray,
         limits: np.ndarray,
-        n_kinds: int,
     ) -> Self:
         """With more leaves, and any axes that it takes to tell them from the rest."""
         everything = np.concatenate([self.means, means])
@@ -115,16 +123,12 @@ class TableLeaves(State):
             means=everything,
             reaches=np.concatenate([self.reaches, reaches], dtype=np.float32),
             limits=np.concatenate([self.limits, limits], dtype=np.float32),
-            n_kinds=self.n_kinds + n_kinds,
+            kinds=np.concatenate([self.kinds, self.n_kinds + kinds], dtype=np.int32),
         )
-
-    def _nearest_to(self, other: Self) -> tuple[np.ndarray, np.ndarray]:
-        places, squares = self.index.nearest(self.encoding.translate(other.means, other.encoding))
-        return places, np.sqrt(squares)
 
     def _adding(self, features: np.ndarray, counts: np.ndarray, leaves: np.ndarray) -> Self:
         totals = self.counts + np.bincount(leaves, counts, len(self))
-        sums = self.means * self.counts[:, None] + sum_by(leaves, features, len(self), counts)
+        sums = self.means * self.counts[:, None] + sum_by(leaves, features, counts, len(self))
         return replace(self, counts=totals, means=(sums / totals[:, None]).astype(np.float32))
 
     def _covering(self, other: Self) -> Self:
@@ -139,15 +143,6 @@ class TableLeaves(State):
         here, moved = (self.encoding.translate(other.means + s, other.encoding) for s in (0, 0.1))
         steps = np.nan_to_num(moved - here) / 0.1
         return np.sqrt(np.square(steps).sum(axis=1) / max(other.encoding.width, 1))
-
-
-def sum_by(
-    groups: np.ndarray, rows: np.ndarray, n_groups: int, weights: np.ndarray | None = None
-) -> np.ndarray:
-    """The weighted sum of each group's rows."""
-    entries = np.ones(len(rows), rows.dtype) if weights is None else weights
-    members = entries, groups, np.arange(len(rows) + 1)
-    return sparse.csc_array(members, shape=(n_groups, len(rows))) @ rows
 
 
 def _revealing(

@@ -63,6 +63,12 @@ class Index(NamedTuple):
         return leaves, squares
 
 
+def fill_from(donors: np.ndarray, features: np.ndarray) -> None:
+    """Fill each row's missing features, in place, from the donor nearest in its other features."""
+    alike = np.ones(features.shape[1], np.float32)
+    _fill(features, donors.T.copy(), alike, np.empty(len(donors), np.float32))
+
+
 def _up(count: int, multiple: int) -> int:
     return -(-count // multiple) * multiple
 

@@ -10,7 +10,7 @@ LLOYD_ROUNDS = 4
 
 
 def split(
-    points: np.ndarray, patch_of: np.ndarray, count: int
+    points: np.ndarray, patch_of: np.ndarray, n_patches: int, count: int
 ) -> tuple[np.ndarray, list[list[int]]]:
     """Halve the group with the largest scatter until there are `count`, or none has any.
 
@@ -18,11 +18,11 @@ def split(
     """
     group_of, merges = patch_of.copy(), []
     order = np.argsort(patch_of, kind="stable")
-    ends = np.cumsum(np.bincount(patch_of)).tolist()
+    ends = np.cumsum(np.bincount(patch_of, minlength=n_patches)).tolist()
     centres, queue = np.empty((4, points.shape[1])), []
 
     def offer(group: int, start: int, stop: int) -> None:
-        n_first, gain = _halve(points, order[start:stop], centres)
+        n_first, gain = _halve(points, order[start:stop], centres) if stop > start else (0, 0)
         if 0 < n_first < stop - start:
             heapq.heappush(queue, (-gain, group, start, start + n_first, stop))
 

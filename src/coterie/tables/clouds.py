@@ -1,0 +1,64 @@
+"""Whether rows are one featureless cloud, a Gaussian or a box, which no cut should split."""
+
+import numpy as np
+from scipy.special import ndtr
+
+from coterie.tables.graph import nearest
+from coterie.tables.metric import MOST_AXES, principal_axes
+
+TESTED_ROWS = 1_000
+FALSE_ALARM = 1e-4  # how often the columns of a true cloud may fail
+DEGREE = 5  # neighbours that measure the entropy
+DEFICIT = 1.6  # x sqrt(axes / rows): three deviations of a true cloud's shortfall in entropy
+
+
+def is_cloud(features: np.ndarray) -> bool:
+    """Each column is normal or uniform, and the rows are no more crowded than a cloud's."""
+    features = features[:, np.ptp(features, axis=0) > 0]
+    if len(features) < 3 or not features.size:
+        return True
+    centred = features - features.mean(axis=0)
+    standard = centred / centred.std(axis=0)
+    return _columns_are_plain(standard) and _rows_are_spread(standard)
+
+
+def _columns_are_plain(standard: np.ndarray) -> bool:
+    """Kolmogorov's test, at the Dvoretzky-Kiefer-Wolfowitz bound for this many columns."""
+    count, width = standard.shape
+    ordered, shares = np.sort(standard.T, axis=1), (np.arange(count) + 0.5) / count
+    as_normal = np.abs(ndtr(ordered) - shares).max(axis=1)
+    as_uniform = np.abs(ordered / np.sqrt(12) + 0.5 - shares).max(axis=1)
+    bound = np.sqrt(np.log(2 * width / FALSE_ALARM) / (2 * count))
+    return bool(np.minimum(as_normal, as_uniform).max() < 0.7 * bound)
+
+
+def _rows_are_spread(standard: np.ndarray) -> bool:
+    """Compare with a Gaussian of the same covariance, and with a box of the same ranges."""
+    random, count = np.random.default_rng(0), len(standard)
+    points = _leading(standard)
+    noise = random.standard_normal(points.shape, np.float32)
+    gaussian = np.linalg.qr(noise - noise.mean(axis=0))[0] * np.linalg.norm(points, axis=0)
+    box = random.random(standard.shape, np.float32) * np.ptp(standard, axis=0)
+    references = gaussian, _leading(box - box.mean(axis=0))
+    views = {min(2, points.shape[1]), points.shape[1]}  # a few clusters show in the first axes
+    entropies = {n_axes: _entropy(points[:, -n_axes:]) for n_axes in views}
+
+    def matches(reference: np.ndarray) -> bool:
+        return all(
+            _entropy(reference[:, -n_axes:]) - entropy < DEFICIT * np.sqrt(n_axes / count)
+            for n_axes, entropy in entropies.items()
+        )
+
+    return any(map(matches, references))
+
+
+def _leading(centred: np.ndarray) -> np.ndarray:
+    """The rows on their principal axes, the largest last."""
+    points = centred @ principal_axes(centred, MOST_AXES)
+    return (points @ np.linalg.eigh(points.T @ points)[1])[:, -(len(points) - 1) :]
+
+
+def _entropy(points: np.ndarray) -> float:
+    """Kozachenko and Leonenko's estimate, but for a constant."""
+    distances = nearest(np.ascontiguousarray(points), min(DEGREE, len(points) - 1))[1]
+    return points.shape[1] * float(np.log(distances[:, DEGREE // 2 :].mean(axis=1) + 1e-9).mean())
