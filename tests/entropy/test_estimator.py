@@ -9,25 +9,11 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score
 
 import coterie
+from benchmarks.papers.printed import TABLE_3
 from coterie import DataError, EntropyTrend, datasets
 from coterie.data.batches import Stream
 from coterie.entropy import numbers
 from tests.entropy import reference
-
-# Clusters, sum of entropy, Davies-Bouldin, Rand and Wk, as Zhang and Fang print them.
-TABLE_3 = [
-    (2, 0.114169, 1.282283, 0.250901, 3109.942),
-    (3, 0.26294, 4.400401, 0.303001, 3012.798),
-    (4, 1.580926, 3.78385, 0.719845, 2364.641),
-    (5, 1.625217, 3.177317, 0.720025, 2334.227),
-    (9, 1.731556, 2.75222, 0.727604, 2241.779),
-    (12, 3.387532, 2.528866, 0.897855, 1217.795),
-    (16, 3.763777, 1.844235, 0.890344, 898.7305),
-    (20, 4.001007, 1.497016, 0.887028, 767.9188),
-    (23, 3.964119, 1.417218, 0.880108, 753.0749),
-    (29, 4.046071, 1.48137, 0.865389, 712.2116),
-    (35, 4.3863, 1.727795, 0.840908, 664.814),
-]
 
 
 @pytest.fixture

@@ -4,18 +4,21 @@ Float sums depend on their order. So the moments are taken of whole numbers, whi
 rows are projected by a kernel and not by BLAS.
 """
 
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from coterie.data.batches import Batches
-from coterie.data.table import Table
-from coterie.entropy.numbers import blocks, require_some
+from coterie.data.batches import Batches, InMemory
+from coterie.data.frames import array_names
+from coterie.data.table import MatrixTable, Table
+from coterie.entropy import numbers
 from coterie.errors import DataError
 from coterie.jit import kernel
 from coterie.state import State, require, require_array
-from coterie.threads import serial_blas
+from coterie.threads import map_blocks, serial_blas
 
 MOST_COLUMNS = (
     2_000  # the moments grow with the square of the columns, and their axes with the cube
@@ -45,7 +48,7 @@ class Components(State):
                 "Reduce them first, as with scikit-learn's PCA."
             )
         box = batches.total("Measuring columns", partial(_Box.of, n_columns))
-        require_some(box.low[0] <= box.high[0])
+        numbers.require_some(box.low[0] <= box.high[0])
         middle = box.low / 2 + box.high / 2
         step = np.maximum((box.high / 2 - box.low / 2) / HALF_STEPS, np.finfo(float).tiny)
         high, low = batches.total("Finding components", partial(_moments, middle, step))
@@ -59,17 +62,29 @@ class Components(State):
         signs = np.sign(axes[abs(axes).argmax(axis=0), np.arange(n_kept)])  # as in scikit-learn
         return cls(middle + means * step, np.ascontiguousarray(axes * signs))
 
-    def project(self, block: np.ndarray, which: slice = slice(None)) -> np.ndarray:
-        axes = np.require(self.axes[:, which], None, ["C", "W"])
-        turned = np.zeros((len(block), axes.shape[1]))
-        _project(block, self.mean, axes, turned)
+    def project(self, block: np.ndarray) -> np.ndarray:
+        turned = np.zeros((len(block), self.axes.shape[1]))
+        _project(block, self.mean, self.axes, turned)
         if not np.isfinite(turned).all():
             raise DataError("The values are too large for pca=True. Scale them down first.")
         return turned
 
-    def column(self, rows: Table, component: int) -> np.ndarray:
-        which = slice(component, component + 1)
-        return np.concatenate([[], *(self.project(block, which)[:, 0] for block in blocks(rows))])
+    def turned(self, batches: Batches) -> Batches:
+        """The same batches, with a column for each component."""
+        if isinstance(batches, InMemory):
+            return InMemory(self._table(batches.rows))
+        turned, read = copy(batches), batches.read
+        turned.read = lambda batch: self._table(read(batch))
+        return turned
+
+    def _table(self, rows: Any) -> Table:
+        matrix = np.empty((len(rows), self.axes.shape[1]))
+
+        def fill(start: int, stop: int) -> None:
+            matrix[start:stop] = self.project(numbers.block(rows, start, stop))
+
+        map_blocks(fill, len(rows), numbers.block_rows(rows))
+        return MatrixTable(matrix, array_names(matrix.shape[1]))
 
 
 @dataclass(frozen=True)
@@ -80,7 +95,9 @@ class _Box:
     @classmethod
     def of(cls, n_columns: int, rows: Table) -> "_Box":
         empty = cls(np.full(n_columns, np.inf), np.full(n_columns, -np.inf))
-        return sum((cls(block.min(axis=0), block.max(axis=0)) for block in blocks(rows)), empty)
+        return sum(
+            (cls(block.min(axis=0), block.max(axis=0)) for block in numbers.blocks(rows)), empty
+        )
 
     def __add__(self, other: "_Box") -> "_Box":
         return _Box(np.minimum(self.low, other.low), np.maximum(self.high, other.high))
@@ -90,7 +107,7 @@ def _moments(middle: np.ndarray, step: np.ndarray, rows: Table) -> np.ndarray:
     """Both digits of the sums of products of the columns, and of a last column of ones."""
     digits = np.zeros((2, len(middle) + 1, len(middle) + 1), np.int64)
     with serial_blas():
-        for block in blocks(rows, EXACT_ROWS):
+        for block in numbers.blocks(rows, EXACT_ROWS):
             whole = np.ones((len(block), len(middle) + 1))
             np.rint((block - middle) / step, out=whole[:, :-1])
             whole.clip(-HALF_STEPS, HALF_STEPS, out=whole)

@@ -30,10 +30,10 @@ def descend(trees: Sequence[ColumnTree], *, clear_first: bool) -> Iterator[Step]
             if level > reached[column]:
                 entropy += tree.entropy(level) - tree.entropy(reached[column])
                 reached[column] = level
-            new = range(tree.ends[level - 1], tree.ends[level])
-            if made := [cut for cut in new if (tree.merits[cut] > 0) in wanted]:
-                cuts = [tree.cuts[cut] for cut in made]
-                yield Step(column, cuts, entropy, sum(tree.merits[cut] for cut in made))
+            new = range(tree.ends.item(level - 1), tree.ends.item(level))
+            if made := [cut for cut in new if (tree.merits.item(cut) > 0) in wanted]:
+                cuts = list(map(tree.cuts.item, made))
+                yield Step(column, cuts, entropy, sum(map(tree.merits.item, made)))
 
 
 def _greedy(

@@ -1,10 +1,8 @@
 """A fitted `EntropyTrend`: a descent, its occupied cells, and the step that it stopped at."""
 
-from collections.abc import Callable, Sequence
 from functools import cached_property, partial, reduce
 from itertools import islice
 from operator import add
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,8 +16,6 @@ from coterie.entropy.descent import Step, best_stop, cuts_of, descend
 from coterie.errors import DataError
 from coterie.state import State, require, require_array
 from coterie.threads import map_blocks
-
-Result = TypeVar("Result")
 
 MOST_CLUSTERS = 10_000  # each level's entropy sums over its points: k levels of one column cost k^2
 
@@ -57,8 +53,14 @@ class Grid(State):
         tolerance: float | None,
         pca: bool,
     ) -> "Grid":
-        components = Components.learn(batches, n_columns) if pca else None
-        trees = _grow(batches, n_columns, components, n_clusters, tolerance)
+        components, width = None, n_columns
+        if pca:
+            components = Components.learn(batches, n_columns)
+            batches, width = components.turned(batches), components.axes.shape[1]
+        # A column with k intervals makes k clusters by itself, so no descent goes deeper.
+        n_intervals = min(max(n_clusters or 1, MOST_FOUND), MOST_CLUSTERS)
+        grow = partial(ColumnTree, tolerance=tolerance, n_intervals=n_intervals, n_columns=width)
+        trees = batches.map_columns(grow, width, numbers.column)
         n_rows = trees[0].n_rows
         wanted = min(n_clusters or 1, n_rows)
         if wanted > MOST_CLUSTERS:
@@ -71,8 +73,7 @@ class Grid(State):
         enough = min(max(wanted, MOST_FOUND), n_rows)
         while True:
             steps += islice(descent, horizon - len(steps))
-            occupy = partial(_occupy, components, cuts_of(steps), enough)
-            cells = batches.total("Counting cells", occupy)
+            cells = batches.total("Counting cells", partial(_occupy, cuts_of(steps), enough))
             if cells.counts[-1] >= wanted or len(steps) < horizon:
                 break
             horizon *= 8
@@ -103,8 +104,16 @@ class Grid(State):
 
     def _find(self, rows: Table, cuts: Cuts, index: Index) -> np.ndarray:
         require(len(rows.names) == self.n_columns, f"rows of {self.n_columns} columns")
-        found = _each_block(rows, self.components, lambda block: index.find(cuts.keys(block)))
-        return np.concatenate([np.empty(0, np.int32), *found])
+        found = np.empty(len(rows), np.int32)
+
+        def fill(start: int, stop: int) -> None:
+            block = numbers.block(rows, start, stop)
+            if self.components is not None:
+                block = self.components.project(block)
+            found[start:stop] = index.find(cuts.keys(block))
+
+        map_blocks(fill, len(rows), numbers.block_rows(rows))
+        return found
 
     @cached_property
     def _parts(self) -> Index:
@@ -120,45 +129,16 @@ class Grid(State):
         return Index(self._chosen.keys(corners, self._chosen))
 
 
-def _grow(
-    batches: Batches,
-    n_columns: int,
-    components: Components | None,
-    n_clusters: int | None,
-    tolerance: float | None,
-) -> Sequence[ColumnTree]:
-    width = n_columns if components is None else components.axes.shape[1]
-    # A column with k intervals makes k clusters by itself, so no descent goes deeper.
-    n_intervals = min(max(n_clusters or 1, MOST_FOUND), MOST_CLUSTERS)
-    grow = partial(ColumnTree, tolerance=tolerance, n_intervals=n_intervals, n_columns=width)
-    column_of = numbers.column if components is None else components.column
-    return batches.map_columns(grow, width, column_of)
+def _occupy(cuts: Cuts, enough: int, rows: Table) -> Occupied:
+    def occupy(cuts: Cuts, start: int, stop: int) -> Occupied:
+        return Occupied.among(cuts.corners(numbers.block(rows, start, stop)), cuts, enough)
 
-
-def _occupy(components: Components | None, cuts: Cuts, enough: int, rows: Table) -> Occupied:
-    def occupy(block: np.ndarray, cuts: Cuts) -> Occupied:
-        return Occupied.among(cuts.corners(block), cuts, enough)
-
-    # The first block rules out most of the steps that are not needed.
     size = numbers.block_rows(rows)
-    first = occupy(_block(rows, components, 0, size), cuts)
-    rest = _each_block(rows, components, partial(occupy, cuts=first.cuts), size)
-    return reduce(add, rest, first)
-
-
-def _each_block(
-    rows: Table, components: Components | None, work: Callable[[np.ndarray], Result], skip: int = 0
-) -> list[Result]:
-    return map_blocks(
-        lambda start, stop: work(_block(rows, components, skip + start, skip + stop)),
-        len(rows) - skip,
-        numbers.block_rows(rows),
+    first = occupy(cuts, 0, size)  # rules out most of the steps that are not needed
+    rest = map_blocks(
+        lambda start, stop: occupy(first.cuts, size + start, size + stop), len(rows) - size, size
     )
-
-
-def _block(rows: Table, components: Components | None, start: int, stop: int) -> np.ndarray:
-    block = numbers.block(rows, start, stop)
-    return block if components is None else components.project(block)
+    return reduce(add, rest, first)
 
 
 def _first_with(counts: np.ndarray, n_clusters: int) -> int:
