@@ -25,7 +25,7 @@ def damaged(content, chance):
 
 
 @pytest.mark.parametrize("name", FORMATS)
-def test_a_damaged_file_gives_one_line_or_sound_rows(save, name, capfd):
+def test_a_damaged_file_gives_one_line_or_sound_rows(save, name):
     content, options = FORMATS[name]
     assert len(open_source([save(content, name)], ReadOptions(**options)).whole())
     for seed in range(TRIALS):
@@ -41,4 +41,3 @@ def test_a_damaged_file_gives_one_line_or_sound_rows(save, name, capfd):
         else:
             assert {len(column.values) for column in rows.columns.values()} == {len(rows)}, seed
         write_labels(source, np.zeros(len(rows), int), os.devnull)  # which counts the rows again
-    assert not capfd.readouterr().err

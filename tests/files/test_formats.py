@@ -185,7 +185,7 @@ def test_limits(save, small_parts, monkeypatch):
     with pytest.raises(DataError, match="unpacks to more than"):
         read(save(gzip.compress(b"1\n" * 2_000_000)))
     monkeypatch.setattr(limits, "SHEET_CELLS", 100)
-    with pytest.raises(DataError, match="reaches cell D31"):
+    with pytest.raises(DataError, match="31 rows and 4 columns"):
         read(save(workbook(data=people()), "book.xlsx"))
 
 

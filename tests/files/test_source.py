@@ -142,3 +142,8 @@ def test_opening_imports_nothing_heavy(save):
     )
     command = [sys.executable, "-c", script, save(lines(people()))]
     assert subprocess.check_output(command, text=True) == "set()\n"
+
+
+def test_later_files_need_not_have_optional_columns(save):
+    options = ReadOptions(id="name", ignore="class", optional=("name", "class"))
+    assert plain(open_source([save("a\n1\n")], options).whole()) == {"a": [1]}

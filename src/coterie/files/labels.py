@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -18,6 +18,9 @@ from coterie.files.delimited import DelimitedPart
 from coterie.files.parts import distinct_names
 from coterie.files.source import Source
 from coterie.files.text import STANDARD_STREAM, File, Scratch
+
+if TYPE_CHECKING:
+    from coterie.data.spool import Spool
 
 CLUSTER, _ROW = "cluster", "row"
 _PARQUET_SUFFIXES = (".parquet", ".pq")
@@ -40,7 +43,7 @@ def check_output(path: str | Path, inputs: Iterable[str | Path]) -> None:
             raise DataError(f"{path} is an input, and would be lost. Write to another file.")
 
 
-def write_labels(source: Source, labels: np.ndarray, path: str | Path) -> None:
+def write_labels(source: Source, labels: "np.ndarray | Spool", path: str | Path) -> None:
     """Write a `cluster` column beside the ids, or else all the columns, of the source's rows.
 
     The extension chooses Parquet, TSV or CSV, and `.gz` packs the last two. "-" is standard output.
@@ -49,7 +52,6 @@ def write_labels(source: Source, labels: np.ndarray, path: str | Path) -> None:
     suffix = File(str(path), Path(path)).suffix
     if suffix in (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".npy", ".npz"):
         raise DataError(f"Labels cannot be written as {suffix}. Use .csv, .tsv or .parquet.")
-    labels = np.asarray(labels)
     with ExitStack() as stack:
         stream: Any
         if str(path) == STANDARD_STREAM:
@@ -73,7 +75,7 @@ def _written_names(source: Source) -> list[str]:
 
 
 def _labelled(
-    source: Source, labels: np.ndarray, separator: str | None = None
+    source: Source, labels: "np.ndarray | Spool", separator: str | None = None
 ) -> Iterator[tuple[list[pl.Series], bool]]:
     """The columns to write for each part, and whether they are whole lines and their labels."""
     done = 0
@@ -97,7 +99,7 @@ def _labelled(
         )
 
 
-def _write_text(source: Source, labels: np.ndarray, stream: Any, separator: str) -> None:
+def _write_text(source: Source, labels: "np.ndarray | Spool", stream: Any, separator: str) -> None:
     def write(columns: Iterable[pl.Series], quoting: Any = "necessary") -> None:
         frame = pl.DataFrame({str(at): column for at, column in enumerate(columns)})
         frame.write_csv(stream, include_header=False, separator=separator, quote_style=quoting)
@@ -130,7 +132,7 @@ def _as_text(lists: pl.Series) -> pl.Series:
     return as_json.str.strip_prefix('{"v":').str.strip_suffix("}").alias(lists.name)
 
 
-def _write_parquet(source: Source, labels: np.ndarray, stream: Any) -> None:
+def _write_parquet(source: Source, labels: "np.ndarray | Spool", stream: Any) -> None:
     """Through a file for each frame, since a column's type is known only after the last."""
     scratch, scans = Scratch(), []
     possible: dict[int, list[Any]] = {}

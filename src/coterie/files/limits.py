@@ -12,7 +12,7 @@ NUMBER_BYTES = 8
 
 MOST_COLUMNS = 100_000  # a table of every human gene has 60,000
 WHOLE_FILE_BYTES = 2048 * MIB  # unpacked, for the formats that cannot be read in parts
-SHEET_CELLS = 100_000_000  # Excel's last row, a hundred columns wide
+SHEET_CELLS = 50_000_000  # a million rows of 50 columns, which take gigabytes to load
 
 # Text packs 3 to 50 times, and a file made to fill a disk about 1,000 times.
 PACKING_RATIO = 400

@@ -18,9 +18,10 @@ _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": SPACES}
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Each field is a flag of the command, except `kinds`. None leaves the matter to the file.
+    """Each field is a flag of the command, except the last two. None leaves a matter to the file.
 
-    `kinds` holds the kinds that a saved model knows its columns by.
+    A saved model gives those: the `kinds` that it knows its columns by, and the names in `id`,
+    `ignore` and `categorical` that are `optional`, since later files need not have them.
     """
 
     id: tuple[str, ...] = ()
@@ -39,9 +40,10 @@ class ReadOptions:
     dates: DateOrder | None = None
     header: bool | None = None
     kinds: Mapping[str, "Kind"] = field(default_factory=dict)
+    optional: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        for name in "id", "ignore", "categorical", "missing":
+        for name in "id", "ignore", "categorical", "missing", "optional":
             object.__setattr__(self, name, _as_texts(getattr(self, name)))
         object.__setattr__(self, "columns", _as_texts(self.columns) or None)
         for name in "separator", "item_separator":

@@ -85,24 +85,23 @@ def resolved(name: str, names: Sequence[str], options: ReadOptions) -> ReadOptio
         )
         raise DataError(f"{name} has no column {column!r}. Its columns are {listed}.")
 
-    def find_all(columns: Sequence[str], needed: bool = True) -> tuple[str, ...]:
+    def find_all(columns: Sequence[str], optional: Sequence[str] = ()) -> tuple[str, ...]:
         wanted = [
             each
             for column in columns
+            if column not in optional or folded(column) in spelling
             for each in ([column] if folded(column) in spelling else column.split(","))
-            if needed or folded(each) in spelling
         ]
         return tuple(dict.fromkeys(map(find, wanted)))
 
-    is_new_fit = not options.kinds  # later rows need only the columns that the model uses
     return replace(
         options,
-        id=find_all(options.id, is_new_fit or bool(options.item)),
+        id=find_all(options.id, () if options.item else options.optional),
         item=options.item and find(options.item),
         items=options.items and find(options.items),
         columns=options.columns and find_all(options.columns),
-        ignore=find_all(options.ignore, is_new_fit),
-        categorical=find_all(options.categorical, is_new_fit),
+        ignore=find_all(options.ignore, options.optional),
+        categorical=find_all(options.categorical, options.optional),
     )
 
 

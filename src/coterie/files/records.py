@@ -16,7 +16,6 @@ from coterie.files.text import File, Span, spans
 _PANDAS_INDEX = "__index_level_0__"
 _SAMPLED_ROWS = 1_000
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*([\[\]{"]|[-\d.e]+\s*[,\]]))')
-_PARTITION = re.compile(r"([^/\\=]+)=([^/\\]*)(?=[/\\])")  # a folder such as year=2024
 
 
 def _flat(column: pl.Series) -> Iterator[pl.Series]:
@@ -69,8 +68,9 @@ class _ParquetPart(Part):
     def cells(self) -> pl.DataFrame:
         with decoding(self.name, "Parquet"):
             frame = _flattened(_scan(self.file).slice(self.start, self.n_rows).collect())
-        for key, value in _PARTITION.findall(self.name):
-            if key not in frame.columns:
+        for folder in self.file.folders:
+            key, is_partition, value = folder.partition("=")  # as in year=2024
+            if is_partition and key and key not in frame.columns:
                 text = None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
                 frame = frame.with_columns(pl.lit(text, pl.String).alias(key))
         return frame

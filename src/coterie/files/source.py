@@ -106,14 +106,16 @@ def _read(plan: Plan, parts: Sequence[Part], report: bool = False) -> "Rows":
 
 def open_source(paths: Sequence[str | Path], options: ReadOptions) -> Source:
     """Open files, folders of Parquet or "-" for standard input, and settle how to read them."""
-    given = [each for path in paths for each in _files_of(path)]
+    found = [each for path in paths for each in _files_of(path)]
+    given = [path for path, _ in found]
     if not given:
         raise DataError("There is no file to read.")
     scratch = Scratch()
-    contents = _opened(given[0], options, scratch)
+    contents = _opened(*found[0], options, scratch)
     parts = list(contents.parts)
-    for path in given[1:]:
-        other = _opened(path, replace(options, layout=options.layout or contents.layout), scratch)
+    alike = replace(options, layout=options.layout or contents.layout)
+    for path, folders in found[1:]:
+        other = _opened(path, folders, alike, scratch)
         _check_alike(str(given[0]), contents, str(path), other)
         parts += other.parts
     name = str(paths[0]) if given[0] != STANDARD_STREAM else "standard input"
@@ -141,13 +143,14 @@ def open_source(paths: Sequence[str | Path], options: ReadOptions) -> Source:
     return Source(real, said, contents.names, parts, plan, scratch)
 
 
-def _files_of(path: str | Path) -> list[str | Path]:
+def _files_of(path: str | Path) -> Sequence[tuple[str | Path, tuple[str, ...]]]:
+    """Each file, and the folders between `path` and it."""
     if str(path) == STANDARD_STREAM:
-        return [STANDARD_STREAM]
+        return [(STANDARD_STREAM, ())]
     if not Path(path).is_dir():
-        return [path]
-    files: list[str | Path] = [
-        file
+        return [(path, ())]
+    files = [
+        (file, file.relative_to(path).parts[:-1])
         for file in sorted(Path(path).rglob("*"), key=_natural_order)
         if file.suffix.lower() in (".parquet", ".pq") and file.is_file()
         if not any(step[0] in "._" for step in file.relative_to(path).parts)  # a writer's own
@@ -162,9 +165,11 @@ def _natural_order(path: Path) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path))
 
 
-def _opened(path: str | Path, options: ReadOptions, scratch: Scratch) -> Contents:
+def _opened(
+    path: str | Path, folders: tuple[str, ...], options: ReadOptions, scratch: Scratch
+) -> Contents:
     try:
-        return open_contents(open_file(path, scratch), options, scratch)
+        return open_contents(replace(open_file(path, scratch), folders=folders), options, scratch)
     except OSError as error:
         raise DataError(f"{path} cannot be read: {error.strerror or error}.") from error
 

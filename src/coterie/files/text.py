@@ -62,6 +62,7 @@ class File:
 
     name: str
     path: Path
+    folders: tuple[str, ...] = ()  # between a folder that the user gave and the file
 
     @property
     def suffix(self) -> str:

@@ -2,8 +2,11 @@
 
 import re
 import zipfile
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from coterie.errors import DataError
@@ -12,9 +15,9 @@ from coterie.files.parts import decoding, no_rows
 from coterie.files.text import File, Scratch
 
 _ACTIVE_TAB = re.compile(rb'<(?:\w+:)?workbookView\b[^>]*?\bactiveTab="(\d+)"')
-_LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
+_FILLED_CELL = r"""c (?:[^<>]* )?r=["'](?P<column>[A-Za-z]{1,9})(?P<row>[0-9]+)["'][^<>/]*>"""
+_TAG_BYTES = 256  # more than a cell's opening tag takes
 _FEWEST_ROWS = 3  # a header and two rows
-_DIMENSION_WITHIN = 4096  # bytes; it is among the first elements of a sheet
 
 
 def sheet_as_csv(file: File, wanted: str | None, scratch: Scratch) -> tuple[str, File]:
@@ -55,26 +58,44 @@ def _in_full(texts: pl.Series, numbers: pl.Series) -> pl.Series:
 
 
 def _inspect(file: File) -> int:
-    """The position of the active sheet, which fastexcel does not tell. Refuses a vast sheet."""
+    """The position of the active sheet, which fastexcel does not tell.
+
+    Reading every member checks its checksum. A sheet is held as a full grid, so one far cell
+    could ask for more memory than there is, which would end the process without a word.
+    """
     with zipfile.ZipFile(file.path) as archive:
         for member in archive.namelist():
-            if member.startswith("xl/worksheets/") and member.endswith(".xml"):
-                with archive.open(member) as stream:
-                    _check_extent(file.name, stream.read(_DIMENSION_WITHIN))
+            with archive.open(member) as stream:
+                blocks = iter(partial(stream.read, limits.LINE_BYTES), b"")
+                extents = [_extent(block) for block in _whole_tags(blocks)]
+            width, height = np.max([(0, 0), *extents], axis=0)
+            if member.startswith("xl/worksheets/") and width * height > limits.SHEET_CELLS:
+                raise DataError(
+                    f"{file.name} has a sheet of {height:,.0f} rows and {width:,.0f} columns, and the limit "
+                    f"is {limits.SHEET_CELLS:,} cells. Delete any far cells, or save it as CSV."
+                )
         if "xl/workbook.xml" not in archive.namelist():
             return 0
         active = _ACTIVE_TAB.search(archive.read("xl/workbook.xml"))
     return int(active[1]) if active else 0
 
 
-def _check_extent(name: str, start: bytes) -> None:
-    if last := _LAST_CELL.search(start):
-        width = sum((letter - ord("A") + 1) * 26**at for at, letter in enumerate(last[1][::-1]))
-        if width * int(last[2]) > limits.SHEET_CELLS:
-            raise DataError(
-                f"{name} has a sheet that reaches cell {(last[1] + last[2]).decode()}, and the "
-                f"limit is {limits.SHEET_CELLS:,} cells. Delete the far cells, or save it as CSV."
-            )
+def _whole_tags(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    before = b""
+    for block in blocks:
+        yield before[-_TAG_BYTES:] + block
+        before = block
+
+
+def _extent(xml: bytes) -> tuple[float, float]:
+    """The last column and the last row that hold something."""
+    cells = pl.Series([xml.decode("ascii", "ignore")]).str.extract_all(_FILLED_CELL)[0]
+    if not len(cells):
+        return 0, 0
+    place = cells.str.extract_groups(_FILLED_CELL).struct.unnest()
+    last = max(place["column"].unique().str.to_uppercase(), key=lambda each: (len(each), each))
+    width = sum((ord(letter) - ord("A") + 1) * 26**at for at, letter in enumerate(last[::-1]))
+    return float(width), float(place["row"].cast(pl.Float64).to_numpy().max())
 
 
 def _choose(name: str, sheets: list[str], wanted: str | None, active: int) -> str:
