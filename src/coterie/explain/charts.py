@@ -1,6 +1,7 @@
 """The geometry of the report's two drawings, for its template to turn into SVG."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +31,7 @@ def mark(cluster: int, radius: float) -> str:
 @dataclass(frozen=True)
 class MapChart:
     paths: dict[int, str]  # by cluster, and under -1 all other rows
-    labels: list[tuple[int, int, int]]  # cluster, x, y
+    labels: list[tuple[int, ...]]  # cluster, x, y
     axes: list[tuple[str, str, str]]  # column, least value, greatest value
     n_points: int
     size: tuple[int, ...] = tuple(MAP_SIZE.tolist())
@@ -49,7 +50,7 @@ def map_chart(rowmap: RowMap, clusters: list[int]) -> MapChart:
     labels = [(c, *places[point].tolist()) for c, point in rowmap.anchors().items() if c in paths]
     axes = [
         (name, rough_text(float(values.min())), rough_text(float(values.max())))
-        for name, values in zip(rowmap.axes or (), rowmap.points.T, strict=False)
+        for name, values in zip(rowmap.axes, rowmap.points.T, strict=False)
     ]
     return MapChart(paths, labels, axes, len(places))
 
@@ -80,10 +81,10 @@ def trend_chart(trend: Trend | None, cut: int) -> TrendChart | None:
         ticks = _even_ticks(fewest, most, 8)
     scale = np.log if most >= LOGARITHMIC_FROM else np.asarray
 
-    def x_of(count: object) -> np.ndarray:
+    def x_of(count: Any) -> np.ndarray:
         return np.interp(scale(count), scale([fewest, most]), [TREND_LEFT, TREND_RIGHT]).round(1)
 
-    def y_of(score: object) -> np.ndarray:
+    def y_of(score: Any) -> np.ndarray:
         return np.interp(score, [scores.min(), scores.max()], [TREND_BOTTOM, TREND_TOP]).round(1)
 
     shown = np.unique(np.geomspace(1, len(counts), MOST_STEPS).round().astype(int)) - 1

@@ -23,6 +23,7 @@ class Explained:
     """Mixin for `Clusterer`."""
 
     _explanation: Any  # None, a `Study`, or the `Explanation` of a loaded model
+    _inherited: Any  # None, or the `Explanation` of a loaded model before it took in rows
 
     if TYPE_CHECKING:
 
@@ -36,10 +37,10 @@ class Explained:
         are counted on the model's sample. Given `data`, sizes and rates are counted on all of it.
 
         >>> import coterie
-        >>> baskets = [["flour", "sugar"]] * 3 + [["beer"]] * 2
-        >>> model = coterie.CABOSFV().fit(baskets)
-        >>> model.describe().select("cluster", "size", "name", "precision").rows()
-        [(0, 3, 'flour, sugar', 1.0), (1, 2, 'beer', 1.0)]
+        >>> baskets = [["flour", "milk"]] * 3 + [["beer", "milk"]] * 2
+        >>> model = coterie.SetClusterer(n_clusters=2).fit(baskets)
+        >>> model.describe().select("cluster", "size", "rule", "precision").rows()
+        [(0, 3, 'has flour', 1.0), (1, 2, 'has beer', 1.0)]
         """
         from coterie.explain.frame import as_frame
 
@@ -129,20 +130,19 @@ class Explained:
 
     def _study(self) -> "Study | None":
         """Of the model's own sample, or as loaded. None if it has neither rows nor rules."""
-        from coterie.explain.study import Study, study
+        from coterie.explain.study import Study, explain, portrayed
 
         evidence = self._evidence()
-        if isinstance(self._explanation, Study):
-            return self._explanation
-        if self._explanation is None and evidence.rows is None:
-            return None
-        self._explanation = found = study(evidence, self._explanation)
-        return found
+        if self._explanation is None:
+            self._explanation = explain(evidence, self._inherited)
+        elif not isinstance(self._explanation, Study):
+            self._explanation = portrayed(evidence, self._explanation)
+        return self._explanation
 
     def _summary(self, data: Any, *, sizes_will_do: bool = False) -> tuple[Evidence, "Summary"]:
         """The summary, and the evidence with the rows that it was drawn from."""
         from coterie.explain.recount import Recount
-        from coterie.explain.study import study
+        from coterie.explain.study import explain, portrayed
         from coterie.explain.summary import summarise
 
         own = self._study()
@@ -155,9 +155,10 @@ class Explained:
             return evidence, summarise(evidence, own)
         recount = Recount(cast("Clusterer", self), data)
         if own is None:
-            own = self._explanation = study(recount.run(None)[0])
+            own = self._explanation = explain(recount.run(None)[0])
+            assert own is not None  # there are rows now
         evidence, counts = recount.run(own.explanation.accounts)
-        return evidence, summarise(evidence, study(evidence, own.explanation), counts)
+        return evidence, summarise(evidence, portrayed(evidence, own.explanation), counts)
 
 
 def _needs_data(advice: str) -> ValueError:

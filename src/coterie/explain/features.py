@@ -13,7 +13,7 @@ from coterie.data.convert import cells_as_items
 from coterie.data.layout import Layout
 from coterie.data.table import Column, Table
 from coterie.data.vocabulary import Vocabulary
-from coterie.explain.terms import Term, as_matrix
+from coterie.explain.terms import Term, as_matrix, contiguous, is_cell
 from coterie.explain.thresholds import bins, is_single, thresholds
 
 # Each step of the search for a rule scans every feature, and the entries of the rows in play.
@@ -21,11 +21,11 @@ from coterie.explain.thresholds import bins, is_single, thresholds
 MOST_FEATURES = 1 << 13
 MOST_ENTRIES = 1 << 20
 FEWEST_BINS, MOST_BINS = 32, 256  # for each column
-SCREENING_CELLS = 1 << 21  # enough to see which columns of a wide table differ between clusters
+SCREENING_ROWS = 4_096  # enough to see which columns of a wide table differ between clusters
 
 
 class Features:
-    """First come the items and values, one feature each. Then each ordered column has a run of bins.
+    """First come the items and values, a feature each. Then each ordered column has a run of bins.
 
     `groups` gives each row's place among the `n_groups` clusters to explain, or `n_groups`.
     """
@@ -38,9 +38,12 @@ class Features:
         self.kinds = dict(zip(layout.names, layout.kinds, strict=True))
         self.named: dict[Hashable, int] = {}  # the items that terms refer to
         self.ordered: list[Column] = []
+        self.of_table = isinstance(rows, Table)
         if isinstance(rows, Table):
             rows, self.ordered = self._split(rows)
-        self.form = rows.form
+        elif layout.form == "items":  # of these alone can SQL count a row's items
+            self.ordered = [Column("", "number", rows.lengths)]
+        self.form = "cells" if layout.form == "table" else layout.form
         items, self.items = self._telling_items(rows)
         n_bins = int(np.clip(MOST_FEATURES // max(len(self.ordered), 1), FEWEST_BINS, MOST_BINS))
         cuts = [thresholds(column, n_bins - 1) for column in self.ordered]
@@ -50,8 +53,11 @@ class Features:
         self.digits = np.concatenate(
             [np.full(len(self.items) + 1, -1), *(np.append(digits, -1) for _, digits in cuts)]
         )
+        self.bins = np.empty((len(rows), len(cuts)), np.int32, "F")
+        for target, column, each in zip(self.bins.T, self.ordered, self.cuts, strict=True):
+            target[:] = bins(column, each)
         self.matrix = sparse.hstack([items, self._binned()], "csr") if cuts else items
-        self.counts = (_membership(groups, n_groups) @ self.matrix).toarray()
+        self.counts = (membership(groups, n_groups) @ self.matrix).toarray()
         self.totals = self.counts.sum(axis=0, dtype=np.int32)
 
     def term(self, first: int, stop: int, negated: bool = False) -> Term:
@@ -61,10 +67,12 @@ class Features:
             column, cuts, start = self.ordered[run], self.cuts[run], self.runs[run]
             low = float(cuts[first - start - 1]) if first > start else None
             high = float(cuts[stop - start - 1]) if stop - start <= len(cuts) else None
+            if self.form != "cells":
+                return Term("length", low=low, high=high)
             single = is_single(column)
             return Term("range", column.name, column.kind, low=low, high=high, single=single)
         item = self.items[first]
-        if self.form == "cells" and item[1] is None:
+        if self.form == "cells" and item[1] is None and self.of_table:
             return Term("missing", item[0], self.kinds[item[0]], negated=negated)
         position = self.named.setdefault(item, len(self.named))
         if self.form == "cells":
@@ -80,8 +88,7 @@ class Features:
         numeric = self._telling_columns(table, [n for n in names if kinds[n] != "category"])
         discrete, ordered = [], []
         for name in [n for n in names if kinds[n] == "category"] + numeric:
-            column = table.columns[name]
-            column = replace(column, values=np.ascontiguousarray(column.values))
+            column = contiguous(table.columns[name])
             missing = column.missing
             if column.kind == "category" or _is_zero_or_one(column):
                 discrete.append(column.as_kind("category"))
@@ -104,8 +111,8 @@ class Features:
         most = min(MOST_ENTRIES // len(table), MOST_FEATURES // FEWEST_BINS)
         if len(names) <= most:
             return names
-        some = slice(None, None, -(-len(table) * len(names) // SCREENING_CELLS))
-        members = _membership(self.groups[some], self.n_groups)[:-1]
+        some = slice(None, None, -(-len(table) // SCREENING_ROWS))
+        members = membership(self.groups[some], self.n_groups)[:-1]
         shifts = np.abs(members @ standardised(table.numbers(names, some)))
         ranks = np.argsort(np.argsort(-shifts, axis=1), axis=1).min(axis=0)
         return [names[position] for position in np.sort(np.argsort(ranks, kind="stable")[:most])]
@@ -113,7 +120,7 @@ class Features:
     def _telling_items(self, baskets: Baskets) -> tuple[Any, list[Any]]:
         """Each cluster's best item, then each one's second best, and so on within the bounds."""
         matrix = as_matrix(baskets)
-        counts = _membership(self.groups, self.n_groups) @ matrix
+        counts = membership(self.groups, self.n_groups) @ matrix
         totals = np.bincount(counts.indices, counts.data, matrix.shape[1])
         ranks = np.where(totals > 0, MOST_FEATURES, np.inf)
         for size, (start, stop) in zip(self.sizes, pairwise(counts.indptr[:-1]), strict=False):
@@ -125,22 +132,23 @@ class Features:
             ranks[best] = np.minimum(ranks[best], np.arange(quota))
         kept = np.flatnonzero(totals)
         kept = kept[np.argsort(ranks[kept], kind="stable")]
-        if self.unused and baskets.form != "items":
-            values = baskets.items.values[kept]
-            columns = [value[0] for value in values] if baskets.form == "cells" else values
-            kept = kept[[column not in self.unused for column in columns]]
+        if self.form == "cells" or self.unused:
+            kept = kept[np.fromiter(map(self._usable, baskets.items.values[kept]), bool)]
         kept = kept[np.cumsum(totals[kept]) <= MOST_ENTRIES][:MOST_FEATURES]
         # In order of content, so that ties between items fall alike however the rows were ordered.
         kept = kept[np.argsort(baskets.items.take(kept).hashes)]
         return matrix[:, kept], baskets.items.values[kept].tolist()
 
+    def _usable(self, item: Hashable) -> bool:
+        if self.form == "cells":  # a later batch of lists may have brought other items
+            return is_cell(item) and item[0] not in self.unused
+        return item not in self.unused
+
     def _binned(self) -> sparse.csr_array:
-        pairs = zip(self.ordered, self.cuts, strict=True)
-        passed = np.array([bins(column, cuts) for column, cuts in pairs], np.int32).T
-        present, firsts = passed >= 0, (self.runs - self.runs[0]).astype(np.int32)
+        present, firsts = self.bins >= 0, (self.runs - self.runs[0]).astype(np.int32)
         starts = np.append(0, np.cumsum(present.sum(axis=1))).astype(np.int32)
-        entries = np.ones(starts[-1], bool), (passed + firsts[:-1])[present], starts
-        return sparse.csr_array(entries, shape=(len(passed), firsts[-1]))
+        entries = np.ones(starts[-1], bool), (self.bins + firsts[:-1])[present], starts
+        return sparse.csr_array(entries, shape=(len(self.bins), firsts[-1]))
 
 
 def standardised(numbers: np.ndarray) -> np.ndarray:
@@ -155,7 +163,7 @@ def standardised(numbers: np.ndarray) -> np.ndarray:
     return scaled / np.where(spread > 0, spread, 1)
 
 
-def _membership(groups: np.ndarray, n_groups: int) -> sparse.csr_array:
+def membership(groups: np.ndarray, n_groups: int) -> sparse.csr_array:
     """Times a matrix, it gives the sum of each group's rows."""
     starts = np.arange(len(groups) + 1, dtype=np.int32)
     entries = np.ones(len(groups), np.int32), groups.astype(np.int32), starts

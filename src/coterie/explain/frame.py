@@ -16,7 +16,9 @@ def as_frame(summary: Summary, *, pandas: bool) -> Any:
     def column(value: Callable[[Cluster], Any], otherwise: Any = None) -> list[Any]:
         values = [otherwise] * len(numbers)
         for place, each in zip(places, explained, strict=True):
-            values[place] = value(each)
+            found = value(each)  # a frame's text is UTF-8, which has no lone surrogates
+            is_text = isinstance(found, str)
+            values[place] = found.encode(errors="backslashreplace").decode() if is_text else found
         return values
 
     def profile(name: str) -> list[str | None]:
@@ -27,7 +29,7 @@ def as_frame(summary: Summary, *, pandas: bool) -> Any:
         )
 
     profiled = dict.fromkeys(name for c in explained if c.portrait for name in c.portrait.profiles)
-    columns: dict[str, tuple[type, Any]] = {
+    columns: dict[str, tuple[Any, Any]] = {
         "cluster": (int, numbers),
         "size": (int, summary.sizes[numbers]),
         "share": (float, summary.sizes[numbers] / summary.n_rows),
@@ -37,7 +39,7 @@ def as_frame(summary: Summary, *, pandas: bool) -> Any:
         "rule": (str, column(lambda c: c.rule)),
         "precision": (float, column(lambda c: c.precision)),
         "recall": (float, column(lambda c: c.recall)),
-        "measured_on": (int, np.full(len(numbers), summary.n_measured)),
+        "measured_on": (int, column(lambda c: c.measured_on, summary.n_measured)),
         "note": (str, column(lambda c: c.note, summary.note)),
         **{f"profile_{name}": (str, profile(name)) for name in profiled},
     }

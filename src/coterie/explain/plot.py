@@ -2,9 +2,10 @@
 
 import numpy as np
 from matplotlib import pyplot
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from coterie.explain.rowmap import NO_CLUSTER_COLOUR, RowMap, colour, shape
+from coterie.explain.rowmap import RowMap, colour, shape
 from coterie.explain.summary import Summary
 from coterie.explain.wording import harmless
 
@@ -18,21 +19,17 @@ def plot_map(rowmap: RowMap, summary: Summary, axes: Axes | None) -> Axes:
         _, axes = pyplot.subplots(figsize=(9.5, 5.5), layout="constrained")
     clusters = summary.largest(MOST_DRAWN)
     area = float(np.clip(12_000 / len(rowmap.labels), 8, 40))
-    rest = ~np.isin(rowmap.labels, [each.cluster for each in clusters])
-    axes.scatter(*rowmap.points[rest].T, area, NO_CLUSTER_COLOUR, linewidths=0)
-    marks = [
-        axes.scatter(
-            *rowmap.points[rowmap.labels == each.cluster].T,
-            area,
-            colour(each.cluster),
-            marker=shape(each.cluster),
-            linewidths=0,
-        )
-        for each in clusters
-    ]
+
+    def draw(cluster: int, own: np.ndarray) -> Artist:
+        x, y = rowmap.points[own].T
+        return axes.scatter(x, y, area, color=colour(cluster), marker=shape(cluster), linewidths=0)
+
+    draw(-1, ~np.isin(rowmap.labels, [each.cluster for each in clusters]))
+    marks = [draw(each.cluster, rowmap.labels == each.cluster) for each in clusters]
     for cluster, point in rowmap.anchors().items():
         badge = {"boxstyle": "round", "facecolor": colour(cluster), "edgecolor": "black"}
-        axes.text(*rowmap.points[point], str(cluster), ha="center", va="center", bbox=badge)
+        x, y = rowmap.points[point]
+        axes.text(x, y, str(cluster), color="black", ha="center", va="center", bbox=badge)
     names = [harmless(f"{each.cluster}  {each.name or ''}", LONGEST_NAME) for each in clusters]
     legend = axes.legend(
         marks[:MOST_IN_LEGEND],
@@ -43,7 +40,7 @@ def plot_map(rowmap: RowMap, summary: Summary, axes: Axes | None) -> Axes:
         fontsize="small",
     )
     axes.set_title(summary.headline, loc="left")
-    if rowmap.axes is None:
+    if not rowmap.axes:
         axes.set(xticks=[], yticks=[])
     else:
         across, up = (harmless(name, LONGEST_NAME) for name in rowmap.axes)

@@ -12,9 +12,9 @@ import numpy as np
 
 from coterie.data.baskets import Baskets, Rows
 from coterie.data.table import Column, Table
-from coterie.explain.explanation import Accounts, members_of
+from coterie.explain.explanation import Account, Accounts, members_of
 from coterie.explain.features import Features
-from coterie.explain.terms import Matcher
+from coterie.explain.terms import Matcher, is_cell
 from coterie.explain.wording import item_text, rough_text, value_text
 
 MOST_CELLS = 40  # of a typical row: a wider one keeps those that tell most
@@ -22,6 +22,8 @@ MOST_PROFILED = 20  # ignored columns
 MOST_VALUES = 3  # of an ignored column, in one cluster
 FEW_NUMBERS = 10  # a column with no more distinct numbers holds codes, such as a class
 RAREST_VALUE = 0.1  # a share of the cluster. Under it lie the values of ids and free text.
+
+_Shown = tuple[list[str], dict[str, str | None], int]  # a row's items, cells, and how many more
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,6 @@ class Portrait:
     cells: dict[str, str | None]  # of the typical row
     n_omitted: int  # its further items and cells
     medians: dict[str, Median]  # of the traits' columns
-    length: Median | None  # of rows of items
     profiles: dict[str, Median | list[Rate]]  # of the ignored columns
 
 
@@ -55,39 +56,26 @@ def portray(rows: Rows, features: Features, accounts: Accounts) -> list[Portrait
     matcher, typicality = Matcher(rows, accounts.items), _typicality(features)
     ignored = rows.beside.columns.values() if rows.beside else ()
     beside = [column for column in ignored if column.name not in features.unused][:MOST_PROFILED]
-    lengths = None
-    if isinstance(rows, Baskets) and rows.form != "cells":
-        lengths = _Profiler(Column("", "number", rows.lengths))
-    profiled = [_Profiler(column) for column in beside]
-    ordered: dict[str, _Profiler] = {}
-    portraits: list[Portrait | None] = []
-    groups = members_of(features.groups, len(accounts.each))
-    for account, members in zip(accounts.each, groups, strict=True):
-        if not len(members):
-            portraits.append(None)
-            continue
+    profiled = {column.name: _Profiler(column) for column in beside}
+    ordered = {column.name: _Profiler(column) for column in features.ordered}
+
+    def portrait(account: Account, members: np.ndarray) -> Portrait:
         meets_rule = matcher.rule(account.rule)[members]
         row = members[(typicality[members] + meets_rule).argmax()]
         terms = account.rule.terms + account.traits
-        medians = {}
         if isinstance(rows, Table):
-            names = dict.fromkeys([term.column for term in terms] + list(rows.names[:MOST_CELLS]))
-            shown = rows.names if len(rows.names) <= MOST_CELLS else list(names)[:MOST_CELLS]
-            items, cells = [], {name: _cell(rows.columns[name], row) for name in shown}
-            n_omitted = len(rows.names) - len(shown)
-            for name in (term.column for term in account.traits if term.test == "range"):
-                if median := ordered.setdefault(name, _Profiler(rows.columns[name])).median(
-                    members
-                ):
-                    medians[name] = median
+            items, cells, n_omitted = _record(rows, row, [term.column for term in terms])
         else:
-            telling = [accounts.items.values[term.item] for term in terms]
+            telling = {accounts.items.values[term.item] for term in terms if not term.is_range}
             items, cells, n_omitted = _basket(rows, row, telling, features)
         cells |= {column.name: _cell(column, row) for column in beside}
-        profiles = {p.column.name: found for p in profiled if (found := p.profile(members))}
-        length = lengths.median(members) if lengths else None
-        portraits.append(Portrait(items, cells, n_omitted, medians, length, profiles))
-    return portraits
+        names = [term.column for term in account.traits if term.is_range and term.column in ordered]
+        medians = {name: median for name in names if (median := ordered[name].median(members))}
+        profiles = {name: found for name in profiled if (found := profiled[name].profile(members))}
+        return Portrait(items, cells, n_omitted, medians, profiles)
+
+    groups = zip(accounts.each, members_of(features.groups, len(accounts.each)), strict=True)
+    return [portrait(account, members) if len(members) else None for account, members in groups]
 
 
 def _typicality(features: Features) -> np.ndarray:
@@ -116,17 +104,24 @@ def _cell(column: Column, row: int) -> str | None:
     )
 
 
-def _basket(
-    baskets: Baskets, row: int, telling: list[Any], features: Features
-) -> tuple[list[str], dict[str, str | None], int]:
+def _record(table: Table, row: int, telling: list[str]) -> _Shown:
+    names = table.names
+    if len(names) > MOST_CELLS:
+        names = tuple(dict.fromkeys([*telling, *names[:MOST_CELLS]]))[:MOST_CELLS]
+    cells = {name: _cell(table.columns[name], row) for name in names}
+    return [], cells, len(table.names) - len(names)
+
+
+def _basket(baskets: Baskets, row: int, telling: set[Any], features: Features) -> _Shown:
     held = baskets.items.values[baskets.indices[baskets.starts[row] : baskets.starts[row + 1]]]
-    first = set(telling)
-    shown = sorted(held.tolist(), key=lambda item: item not in first)[:MOST_CELLS]
-    if baskets.form != "cells":
-        return [item_text(item, baskets.form) for item in shown], {}, len(held) - len(shown)
-    kinds = features.kinds
-    cells = {name: value_text(value, kinds.get(name, "category")) for name, value in shown}
-    return [], dict(cells), len(held) - len(shown)
+    items: list[str] = []
+    cells: dict[str, str | None] = {}
+    for item in sorted(held.tolist(), key=lambda item: item not in telling)[:MOST_CELLS]:
+        if features.form == "cells" and is_cell(item):
+            cells[item[0]] = value_text(item[1], features.kinds.get(item[0], "category"))
+        else:
+            items.append(item_text(item, features.form))
+    return items, cells, max(len(held) - MOST_CELLS, 0)
 
 
 def share(part: float, whole: float) -> float | None:

@@ -38,7 +38,7 @@ class Recount:
         self.batches.read = read
 
     def run(self, accounts: Accounts | None) -> tuple[Evidence, Counts | None]:
-        """The model's evidence with a sample of these rows, and the accounts' counts on them all."""
+        """The evidence with a sample of these rows, and the accounts' counts on them all."""
         visit = partial(_visit, self.model, accounts, len(self.evidence.sizes))
         seen = self.batches.total("Explaining", visit)
         if seen.examples is None:

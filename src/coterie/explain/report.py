@@ -4,6 +4,7 @@ from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from coterie.explain.charts import map_chart, mark, trend_chart
 from coterie.explain.evidence import Evidence
@@ -17,6 +18,7 @@ MOST_CARDS = 48
 MOST_LISTED = 200  # clusters in the table after the cards
 MOST_BARS = 16
 MOST_LEFT_OUT = 40
+MOST_BREAKS = 8
 MOST_IN_NOTEBOOK = 20
 
 
@@ -43,6 +45,11 @@ def as_notebook_table(summary: Summary) -> str:
     return _render("notebook.html", summary=summary, shown=summary.largest(MOST_IN_NOTEBOOK))
 
 
+def _words(text: str, most: int) -> Markup:
+    """Escaped, and with leave to break a long_column_name after an underscore."""
+    return Markup("_<wbr>").join(harmless(text, most).split("_", MOST_BREAKS))
+
+
 def _render(template: str, **values: Any) -> str:
     return _environment().get_template(template).render(values)
 
@@ -58,6 +65,7 @@ def _environment() -> Environment:
     )
     environment.filters.update(
         text=harmless,
+        words=_words,
         percent=lambda share: "\N{EN DASH}" if share is None else percent(share),
         number="{:,}".format,
         counted=counted,

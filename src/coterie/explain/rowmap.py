@@ -8,7 +8,7 @@ from coterie.data.baskets import Rows
 from coterie.data.table import Table
 from coterie.explain.evidence import Evidence
 from coterie.explain.explanation import MOST_EXPLAINED, groups_of
-from coterie.explain.features import Features, standardised
+from coterie.explain.features import Features, membership, standardised
 from coterie.threads import serial_blas
 
 MOST_POINTS = 2_500  # more would only overprint, and neighbours cost the square of this
@@ -39,7 +39,7 @@ def shape(cluster: int) -> str:
 class RowMap:
     points: np.ndarray  # (rows, 2)
     labels: np.ndarray
-    axes: tuple[str, str] | None  # the columns, if the table has just two
+    axes: tuple[str, ...]  # the columns, if the table has just two
 
     def scaled(self) -> np.ndarray:
         """The points in the unit square."""
@@ -49,7 +49,7 @@ class RowMap:
         )
 
     def anchors(self) -> dict[int, int]:
-        """For the largest clusters, a point to label: where its own lie thickest and there is room."""
+        """A point to label for each large cluster: where its rows lie thickest, given room."""
         places = self.scaled() @ [1, 1j]
         clusters, sizes = np.unique(self.labels[self.labels >= 0], return_counts=True)
         anchors: dict[int, int] = {}
@@ -76,13 +76,13 @@ def map_rows(evidence: Evidence) -> RowMap | None:
     with serial_blas():
         vectors = _vectors(rows, labels, evidence)
         places = _lay_out(_start(vectors, random), _neighbours(vectors, random), random)
-    return RowMap(np.column_stack([places.real, places.imag]), labels, None)
+    return RowMap(np.column_stack([places.real, places.imag]), labels, ())
 
 
-def _two_columns(table: Table, evidence: Evidence) -> tuple[str, str] | None:
+def _two_columns(table: Table, evidence: Evidence) -> tuple[str, ...]:
     kinds = zip(table.names, table.kinds, strict=True)
     used = {name: kind for name, kind in kinds if name not in evidence.left_out}
-    return (*used,) if list(used.values()) == ["number"] * 2 else None  # type: ignore[return-value]
+    return tuple(used) if list(used.values()) == ["number"] * 2 else ()
 
 
 def _vectors(rows: Rows, labels: np.ndarray, evidence: Evidence) -> np.ndarray:
@@ -95,12 +95,11 @@ def _vectors(rows: Rows, labels: np.ndarray, evidence: Evidence) -> np.ndarray:
     between = ((features.counts[:, :n_items] - sizes * rates) ** 2 / sizes).sum(axis=0)
     telling = np.argsort(-between, kind="stable")[:MOST_DIMENSIONS]
     columns = [features.matrix[:, telling].toarray().astype(float)]
-    for column in features.ordered:
+    for column in features.ordered if isinstance(rows, Table) else ():
         columns.append(standardised(column.values[:, None].astype(float)).clip(-FARTHEST, FARTHEST))
     vectors = np.hstack(columns)
     if np.ptp(groups):
-        sums = np.zeros((len(sizes), vectors.shape[1]))
-        np.add.at(sums, groups, standardised(vectors))
+        sums = membership(groups, features.n_groups) @ standardised(vectors)
         vectors *= np.sqrt((sums**2 / sizes).sum(axis=0) / len(rows))
     if not isinstance(rows, Table):  # long rows would be far from all others
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)

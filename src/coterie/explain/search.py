@@ -5,7 +5,7 @@ the votes reach a bar. A new term can change only the *swing* rows, so one count
 features scores every possible term at once.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -27,10 +27,11 @@ BOUND_COST = 0.004
 DIGIT_COST = 0.002
 
 # Later terms can shut rows out but not bring them back. So the search also starts from the term
-# that would be best if each row of the cluster counted this many times.
+# that would be best if each row of the cluster counted this many times, and from the best item,
+# which alone can grow into a pool.
 LENIENCE = 16
 
-WIDEST_BEAM = 3
+WIDEST_BEAM = 4
 BEAM_BUDGET = 60  # drafts kept over all clusters, so that many clusters get a narrow beam
 
 
@@ -47,6 +48,10 @@ class Draft(NamedTuple):
     need: int = 0  # of the pooled picks
     score: float = 0.0  # merit less costs
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.need, sum(pick.weight == POOLED for pick in self.picks)
+
 
 class Search:
     def __init__(self, features: Features) -> None:
@@ -62,7 +67,8 @@ class Search:
     def rule(self, group: int) -> tuple[Rule, float]:
         """The best rule found, and its precision.
 
-        A beam search adds a term at a time, and after each picks the earlier terms anew.
+        A beam search adds a term at a time, and after each picks the earlier terms anew. It keeps
+        drafts of different shapes, since a pool pays off only once it has several terms.
         """
         features = self.features
         inside = (features.groups == group).view(np.uint8)
@@ -72,25 +78,28 @@ class Search:
         def grow(picks: tuple[Pick, ...], need: int, pooled: bool) -> Draft:
             return self._with_best_term(picks, need, pooled, inside, whole)
 
+        def polish(draft: Draft) -> Draft:
+            for _ in draft.picks:  # the oldest pick goes, and its successor joins at the end
+                (oldest, *others), need, score = draft
+                other = grow(tuple(others), need, oldest.weight == POOLED)
+                draft = other if other.score > score else Draft((*others, oldest), need, score)
+            return draft
+
         best, beam = Draft(()), [Draft(())]
         for length in range(1, MOST_TERMS + 1):
             if inside.all() or best.score >= 1 - length * TERM_COST:
                 break
-            grown = (grow(*opening) for draft in beam for opening in self._openings(draft))
-            distinct = {(frozenset(d.picks), d.need): d for d in grown if d.picks}
-            beam = sorted(distinct.values(), key=lambda draft: -draft.score)[: self.width]
-            if not beam:
+            grown = _ranked(grow(*opening) for draft in beam for opening in self._openings(draft))
+            by_shape = {draft.shape: draft for draft in reversed(grown)}  # the best of each
+            beam = _ranked(map(polish, _ranked(by_shape.values())[: self.width]))
+            if beam and (length == 1 or beam[0].score > best.score):
+                best = beam[0]
+            elif self.width == 1 or not beam:
                 break
             if length == 1:
-                beam.append(self._with_best_term((), 0, False, inside, whole, LENIENCE))
-            for _ in range(length):  # the oldest pick goes, and its successor joins at the end
-                (oldest, *others), need, score = beam[0]
-                other = grow(tuple(others), need, oldest.weight == POOLED)
-                beam[0] = other if other.score > score else Draft((*others, oldest), need, score)
-            if beam[0].score > best.score or not best.picks:
-                best = beam[0]
-            elif self.width == 1:
-                break
+                lenient = self._with_best_term((), 0, False, inside, whole, LENIENCE)
+                item = [pick._replace(weight=REQUIRED) for pick in grow((), 1, True).picks]
+                beam += _ranked([lenient, Draft(tuple(item))])
         bar = self._poll(best.picks, best.need)
         return self._as_rule(best, group), inside[self.votes >= bar].mean()
 
@@ -135,7 +144,7 @@ class Search:
                 first, stop = self.features.runs[run - 1 : run + 1]
             self.tally[:, first:stop] = 0
         score, *pick = _best_term(self.tally, *counts, pooled, self.features.runs, self.costs)
-        if not pick[2]:
+        if score <= 0:
             return Draft(())
         return Draft((*picks, Pick(*pick)), need, score - TERM_COST - sum(map(self._cost, picks)))
 
@@ -152,12 +161,15 @@ class Search:
             met = features.totals[span].sum() + features.sizes[group]
             return pick.weight == FORBIDDEN, -features.counts[group, span].sum() / met
 
-        required, pool = [], []
-        for first, stop, weight in sorted(draft.picks, key=place):
-            (pool if weight == POOLED else required).append(
-                features.term(first, stop, weight == FORBIDDEN)
-            )
-        return Rule(tuple(required), tuple(pool), draft.need)
+        picks = sorted(draft.picks, key=place)
+        terms = {p: features.term(p.first, p.stop, p.weight == FORBIDDEN) for p in picks}
+        required = tuple(term for pick, term in terms.items() if pick.weight != POOLED)
+        pool = tuple(term for pick, term in terms.items() if pick.weight == POOLED)
+        return Rule(required, pool, draft.need)
+
+
+def _ranked(drafts: Iterable[Draft]) -> list[Draft]:
+    return sorted((draft for draft in drafts if draft.picks), key=lambda draft: -draft.score)
 
 
 def _lists(matrix: sparse.sparray) -> tuple[np.ndarray, np.ndarray]:
@@ -221,17 +233,19 @@ def _best_term(
     costs: np.ndarray,
 ) -> tuple[float, int, int, int]:
     """The score and pick of the best term. A pool takes neither ranges nor negations."""
-    best, first, stop, weight = 0.0, 0, 0, 0  # a weight of 0 means none
+    with_f1 = without_f1 = 0.0
+    with_item = without_item = 0
     for item in range(runs[0]):
         hits, met = tally[1, item], tally[0, item] + tally[1, item]
-        if not met:
-            continue
-        score = _merit(sure_hits + hits, base + met)
-        if hits and score > best:
-            best, first, stop, weight = score, item, item + 1, POOLED if pooled else REQUIRED
-        score = _merit(swing_hits - hits, base + n_swing - met) - NEGATION_COST
-        if not pooled and score > best:
-            best, first, stop, weight = score, item, item + 1, FORBIDDEN
+        # The products spare nearly every item a division.
+        if hits and 2 * (sure_hits + hits) > with_f1 * (base + met):
+            with_f1, with_item = 2 * (sure_hits + hits) / (base + met), item
+        if met and 2 * (swing_hits - hits) > without_f1 * (base + n_swing - met):
+            without_f1, without_item = 2 * (swing_hits - hits) / (base + n_swing - met), item
+    best, first, weight = _merit(with_f1), with_item, POOLED if pooled else REQUIRED
+    if not pooled and _merit(without_f1) - NEGATION_COST > best:
+        best, first, weight = _merit(without_f1) - NEGATION_COST, without_item, FORBIDDEN
+    stop = first + 1
     for run in range(0 if pooled else len(runs) - 1):
         to_beat = 1 - (1 - best) ** 2
         score, low, high = _best_range(tally, runs[run], runs[run + 1], base, to_beat, costs)
@@ -241,8 +255,8 @@ def _best_term(
 
 
 @inner_kernel
-def _merit(hits: int, size_and_met: int) -> float:
-    return 1 - np.sqrt(1 - 2 * hits / size_and_met)
+def _merit(f1: float) -> float:
+    return 1 - np.sqrt(1 - f1)
 
 
 @inner_kernel
@@ -272,7 +286,7 @@ def _best_range(
         return 0.0, low, high
     low, hits, met = _roundest_bound(tally, high, start, -1, size, costs)
     high, hits, met = _roundest_bound(tally, low, end, 1, size, costs)
-    return _merit(hits, size + met) - costs[low] - costs[high], low, high
+    return _merit(2 * hits / (size + met)) - costs[low] - costs[high], low, high
 
 
 @inner_kernel
@@ -285,7 +299,7 @@ def _roundest_bound(
         feature = min(bound, bound - step)
         hits += tally[1, feature]
         met += tally[0, feature] + tally[1, feature]
-        score = _merit(hits, size + met) - costs[bound]
+        score = _merit(2 * hits / (size + met)) - costs[bound]
         if score > best:
             best, found = score, (bound, hits, met)
     return found

@@ -8,8 +8,9 @@ from typing import Any
 
 from coterie.data.layout import Layout
 from coterie.errors import DataError
-from coterie.explain.explanation import Explanation
-from coterie.explain.terms import Rule, Term
+from coterie.explain.explanation import Counts, Explanation
+from coterie.explain.terms import Rule, Term, is_date
+from coterie.explain.thresholds import MOST_DIGITS
 from coterie.explain.wording import SECONDS_A_DAY, counted, date_text, item_text, value_text
 
 LABEL = "cluster"
@@ -41,13 +42,19 @@ def as_sql(
     ]
     label = f"CASE\n{''.join(cases)}    ELSE -1\n  END" if cases else "-1"
     source = ".".join(map(_name, [table] if isinstance(table, str) else table))
-    agreement = counts.agreed * 1000 // max(counts.n_rows, 1) / 10  # down, so 100% means all
     return (
-        f"-- Agrees with the model's labels on {agreement}% of the "
-        f"{counted(counts.n_rows, 'row')} measured ({counts.agreed:,}).\n"
-        "-- A row takes the first rule that it meets, or -1. The most precise rules come first.\n"
+        f"-- {_agreement(counts)}\n"
+        "-- A row takes the first rule that it meets, or -1.\n"
         f"SELECT\n  {selected},\n  {label} AS {LABEL}\nFROM {source} AS t{ending}"
     )
+
+
+def _agreement(counts: Counts) -> str:
+    if not counts.n_rows:
+        return "Its agreement with the model's labels has not been measured."
+    share = counts.agreed * 1000 // counts.n_rows / 10  # rounded down, so that 100% means all
+    rows = counted(counts.n_rows, "row")
+    return f"Agrees with the model's labels on {share}% of the {rows} measured ({counts.agreed:,})."
 
 
 class _Columns:
@@ -82,15 +89,18 @@ class _Columns:
             return f"{column} IS NULL"
         if term.test == "is":
             value = self.items[term.item][1]
-            if term.kind != "date":
+            if term.kind != "date" or not is_date(value):
                 return f"{column} = {_literal(value)}"
             moment = date_text(value)
             if value % SECONDS_A_DAY:
                 return f"{column} = '{moment}'"
             return f"{column} IN ('{moment}', '{moment} 00:00:00')"  # SQLite compares the text
+        return self.within(column, term)
+
+    def within(self, measure: str, term: Term) -> str:
         signs = (">=", "<") if term.kind == "date" else (">", "<=")
         return " AND ".join(
-            f"{column} {sign} {_literal(date_text(bound) if term.kind == 'date' else bound)}"
+            f"{measure} {sign} {_literal(date_text(bound) if term.kind == 'date' else bound)}"
             for sign, bound in zip(signs, term.bounds, strict=True)
             if bound is not None
         )
@@ -106,6 +116,8 @@ class _LongTable(_Columns):
         self.column = _column(item)
 
     def term(self, term: Term) -> str:
+        if term.test == "length":  # empty text is no item
+            return self.within(f"COUNT(DISTINCT NULLIF(CAST({self.column} AS TEXT), ''))", term)
         return f"{self.vote(term)} = {0 if term.negated else 1}"
 
     def vote(self, term: Term) -> str:
@@ -135,7 +147,9 @@ def _literal(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, int | float | Decimal) and isfinite(value):
-        return value_text(value)
+        # DuckDB reads plain digits as a decimal, and may round a long one to another float.
+        is_long = isinstance(value, float) and float(f"{value:.{MOST_DIGITS}g}") != value
+        return f"{value:.16e}" if is_long else value_text(value)
     if isinstance(value, tuple | frozenset | bytes):
         raise DataError(f"SQL cannot name the value {value!r:.60}. Use text or numbers.")
     return _quoted(str(value), "'")

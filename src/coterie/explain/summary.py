@@ -11,9 +11,9 @@ from coterie.explain.portraits import Median, Portrait, Rate, share
 from coterie.explain.study import Study
 from coterie.explain.wording import Wording, counted, percent
 
-WEAKEST_FIT = 0.5  # the F1 under which a rule misleads more than it tells
+WEAKEST_FIT = 0.5  # a rule of less precision is mostly wrong, and one of less recall misses most
 NO_FIT = "no short rule fits"
-UNEXPLAINED = "too small to explain"
+UNEXPLAINED = "too few rows in the sample"
 NO_ROWS = "rules need data"
 
 
@@ -25,8 +25,10 @@ class Cluster:
     name: str | None = None
     traits: list[Rate] = field(default_factory=list)
     rule: str | None = None
+    clauses: list[str] = field(default_factory=list)  # the rule, split at each "and"
     precision: float | None = None
     recall: float | None = None
+    measured_on: int | None = None  # rows
     note: str | None = None
     portrait: Portrait | None = None
 
@@ -38,7 +40,7 @@ class Summary:
     numbers: np.ndarray  # of the clusters, which may have gaps
     n_outliers: int
     left_out: dict[str, str]
-    explained: list[Cluster]  # the largest clusters, from the largest
+    explained: list[Cluster]  # the largest clusters
     n_measured: int | None = None  # rows that rates were counted on. None if there are no rules.
     agreement: float | None = None  # of the rules with the labels
     grid: list[tuple[str, list[float | None]]] = field(default_factory=list)  # term, and its rates
@@ -59,6 +61,8 @@ class Summary:
     @property
     def basis(self) -> str:
         """The rows that rates were counted on."""
+        if any(each.measured_on != self.n_measured for each in self.explained):
+            return "the rows that each rule has seen"
         rows = counted(self.n_measured or 0, "row")
         return f"all {rows}" if self.n_measured == self.n_rows else f"a sample of {rows}"
 
@@ -111,31 +115,33 @@ def summarise(evidence: Evidence, study: Study | None, recount: Counts | None = 
     n_rows, n_measured = int(sizes.sum()) + n_outliers, counts.n_rows
 
     def describe(place: int, account: Account) -> Cluster:
-        portrait, seen = study.portraits[place], int(counts.sizes[account.cluster])
+        portrait, (seen, n_seen) = study.portraits[place], counts.seen[place].tolist()
         medians = portrait.medians if portrait else {}
         traits = [
             Rate(
                 wording.term(term),
                 share(hits, seen),
-                share(met - hits, n_measured - seen),
-                medians.get(term.column),
+                share(met - hits, n_seen - seen),
+                medians.get(term.column) if term.is_range else None,
             )
             for term, (hits, met) in zip(
                 account.traits, counts.traits[place].tolist(), strict=False
             )
         ]
         hits, met = counts.rules[place].tolist()
-        size = int(sizes[account.cluster])
+        size, clauses = int(sizes[account.cluster]), wording.clauses(account.rule)
         return Cluster(
             account.cluster,
             size,
             share(size, n_rows),
             account.name,
             traits,
-            wording.rule(account.rule),
+            " and ".join(clauses),
+            clauses,
             share(hits, met),
             share(hits, seen),
-            NO_FIT if 2 * hits < WEAKEST_FIT * (met + seen) else None,
+            n_seen,
+            NO_FIT if hits < WEAKEST_FIT * max(met, seen) else None,
             portrait,
         )
 

@@ -13,7 +13,7 @@ MOST_PROFILES = 3
 MOST_LEFT_OUT = 8
 LONGEST_TEXT = 400  # characters in a rule or a trait
 NARROWEST, WIDEST = 40, 110  # columns. Longer lines are hard to follow.
-LABEL_WIDTH = 7
+LABEL_WIDTH = 8
 
 
 def as_text(summary: Summary, width: int | None = None) -> str:
@@ -54,10 +54,8 @@ def _details(cluster: Cluster) -> list[tuple[str, str]]:
         rule += f" (precision {percent(cluster.precision)}, recall {percent(cluster.recall)})"
     details.append(("rule", rule))
     if portrait := cluster.portrait:
-        if portrait.length:
-            details.append(("items", profile_text(portrait.length)))
         for name, profile in list(portrait.profiles.items())[:MOST_PROFILES]:
-            details.append(("also", f"{name}: {profile_text(profile)}"))
+            details.append(("ignored", f"{name}: {profile_text(profile)}"))
     return details
 
 

@@ -1,8 +1,9 @@
 """Conditions on a row, the rules that are made of them, and which rows meet both."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from math import isfinite
-from typing import Any, Literal
+from typing import Any, Literal, TypeGuard
 
 import numpy as np
 from scipy import sparse
@@ -13,6 +14,7 @@ from coterie.data.vocabulary import Vocabulary
 from coterie.state import State, require
 
 MOST_TERMS = 4  # as many as a listener can hold in mind
+CALENDAR = -62_135_596_800, 253_402_300_799  # seconds of the years 1 to 9999, which SQL can name
 
 
 class Term(State, eq=True, omit_defaults=True):
@@ -21,10 +23,10 @@ class Term(State, eq=True, omit_defaults=True):
     `item` is a position in a vocabulary that is kept beside the terms. There stands the item for
     "has", and the pair of column and value for "is". A missing cell equals no value and lies in
     no range. A range is `low < x <= high` for numbers and `low <= x < high` for dates, so that
-    midnight goes with its own day.
+    midnight goes with its own day. "length" is a range of the number of a row's items.
     """
 
-    test: Literal["has", "is", "missing", "range"]
+    test: Literal["has", "is", "missing", "range", "length"]
     column: str = ""
     kind: Kind = "number"
     item: int = 0
@@ -35,8 +37,13 @@ class Term(State, eq=True, omit_defaults=True):
 
     def __post_init__(self) -> None:
         bounds = [bound for bound in (self.low, self.high) if bound is not None]
-        require(bool(bounds) == (self.test == "range"), "bounds on ranges alone")
+        require(bool(bounds) == self.is_range, "bounds on ranges alone")
         require(all(map(isfinite, bounds)) and not (bounds and self.negated), "a plain range")
+        require(self.kind != "date" or all(map(is_date, bounds)), "dates of the calendar")
+
+    @property
+    def is_range(self) -> bool:
+        return self.test in ("range", "length")
 
     @property
     def bounds(self) -> tuple[float | None, float | None]:
@@ -44,6 +51,14 @@ class Term(State, eq=True, omit_defaults=True):
             b if b is None else float(exact(b, self.single)) for b in (self.low, self.high)
         )
         return low, high
+
+
+def is_cell(item: object) -> TypeGuard[tuple[str, Hashable]]:
+    return isinstance(item, tuple) and len(item) == 2 and isinstance(item[0], str)
+
+
+def is_date(seconds: object) -> bool:
+    return isinstance(seconds, int | float) and CALENDAR[0] <= seconds <= CALENDAR[1]
 
 
 def exact(bound: Any, single: bool) -> Any:
@@ -72,28 +87,43 @@ def as_matrix(baskets: Baskets) -> sparse.csr_array:
     return sparse.csr_array(entries, shape=(len(baskets), len(baskets.items)))
 
 
+def contiguous(column: Column) -> Column:
+    """A matrix's column is scattered through memory, which slows every pass over it."""
+    return replace(column, values=np.ascontiguousarray(column.values))
+
+
 class Matcher:
     """Finds the rows that meet a term or a rule. Every stated rate is counted through it."""
 
     def __init__(self, rows: Rows, items: Vocabulary) -> None:
         self.rows, self.items = rows, items
+        self.columns: dict[str, Column] = {}
         if isinstance(rows, Baskets):
-            positions = rows.items.find(items)
-            self.slots = np.where(positions < 0, -1, np.cumsum(positions >= 0) - 1)
-            self.holders = as_matrix(rows)[:, positions[positions >= 0]].tocsc()
+            matrix, occurs = as_matrix(rows), np.zeros(len(rows.items), bool)
+            occurs[rows.indices] = True  # a sample keeps the vocabulary of all rows
+            held = np.flatnonzero(occurs)
+            places = items.find(rows.items.take(held))
+            self.slots = {place: slot for slot, place in enumerate(places[places >= 0].tolist())}
+            self.holders = matrix[:, held[places >= 0]].tocsc()
 
     def term(self, term: Term) -> np.ndarray:
         if isinstance(self.rows, Baskets):
+            if term.test == "length":
+                return _within(self.rows.lengths, term)
             met = np.zeros(len(self.rows), bool)
-            if (slot := self.slots[term.item]) >= 0:
+            if (slot := self.slots.get(term.item)) is not None:
                 start, stop = self.holders.indptr[slot : slot + 2]
                 met[self.holders.indices[start:stop]] = True
-        elif term.test == "missing":
-            met = self.rows.columns[term.column].missing
-        elif term.test == "range":
-            met = _within(self.rows.columns[term.column].values, term)
         else:
-            met = _equal(self.rows.columns[term.column], self.items.values[term.item][1])
+            if term.column not in self.columns:
+                self.columns[term.column] = contiguous(self.rows.columns[term.column])
+            column = self.columns[term.column]
+            if term.test == "range":
+                return _within(column.values, term)
+            if term.test == "missing":
+                met = column.missing
+            else:
+                met = _equal(column, self.items.values[term.item][1])
         return ~met if term.negated else met
 
     def rule(self, rule: Rule) -> np.ndarray:

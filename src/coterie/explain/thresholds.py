@@ -3,10 +3,9 @@
 import numpy as np
 
 from coterie.data.table import Column
-from coterie.explain.terms import exact
+from coterie.explain.terms import CALENDAR, exact
 
 CALENDAR_UNITS = ("Y", "M", "D", "h", "m", "s")  # from the roundest
-CALENDAR_SECONDS = (-62_135_596_800, 253_402_300_799)  # the years 1 to 9999, which SQL can name
 MOST_DIGITS = 15  # that a float64 keeps
 
 
@@ -24,7 +23,7 @@ def thresholds(column: Column, most: int) -> tuple[np.ndarray, np.ndarray]:
         picked = [each[(shares * (len(each) - 1)).astype(int)] for each in (values, marks)]
         marks = np.unique(np.concatenate([picked[0], (picked[1][1:] + picked[1][:-1]) / 2]))
     if column.kind == "date":
-        marks = np.unique(marks.clip(*CALENDAR_SECONDS))
+        marks = np.unique(marks.clip(*CALENDAR))
         return _round_dates(marks[:-1], marks[1:])
     if is_single(column):  # as the user would write them
         marks = marks.astype(np.float32).astype(str).astype(float)

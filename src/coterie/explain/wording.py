@@ -3,19 +3,21 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from math import floor
 from typing import Any
 
 import numpy as np
 
 from coterie.data.table import Kind
 from coterie.data.vocabulary import Vocabulary
-from coterie.explain.terms import Rule, Term
+from coterie.explain.terms import Rule, Term, is_date
 
 NAME_PARTS = 3
 NAME_LENGTH = 56  # a third part is added only if the name stays within this
+FAINTEST_PART = 0.25  # of how telling the first part is
 SECONDS_A_DAY = 86_400
 
-_BLURS_A_RULE = re.compile(r'[,{}"]|\s(and|or)\s|^\s|\s$')
+_BLURS_A_RULE = re.compile(r'[,{}"]|\s(and|or)\s|^\s|\s$|^$|^missing$|^not ')
 # Controls, surrogates, line and paragraph breaks, and the marks that reorder the text after them.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\u2028-\u202e\u2066-\u2069]")
 
@@ -44,7 +46,7 @@ def date_text(seconds: float) -> str:
 
 def value_text(value: Any, kind: Kind = "category") -> str:
     """A cell or a threshold, in full."""
-    if kind == "date" and isinstance(value, int | float) and abs(value) < 1e12:  # as datetime64 can
+    if kind == "date" and is_date(value):
         return date_text(value)
     if isinstance(value, bool):
         return str(value).lower()
@@ -74,30 +76,45 @@ class Wording:
             return f"{'lacks' if term.negated else 'has'} {self._quoted(term)}"
         if term.test == "range":
             return _range(term)
+        if term.test == "length":
+            return _length(term)
         value = "missing" if term.test == "missing" else self._quoted(term)
         return f"{term.column} is {'not ' * term.negated}{value}"
 
-    def rule(self, rule: Rule) -> str:
-        parts = [self.term(term) for term in rule.required]
+    def clauses(self, rule: Rule) -> list[str]:
+        """The rule is these, joined by "and"."""
+        lacked = [term for term in rule.required if term.test == "has" and term.negated]
+        apart = [term for term in rule.required if len(lacked) < 2 or term not in lacked]
+        clauses = [self.term(term) for term in apart]
         if rule.pool:
-            parts.insert(sum(not term.negated for term in rule.required), self._pool(rule))
-        return " and ".join(parts) or "every row"
+            clauses.insert(sum(not term.negated for term in apart), self._pool(rule))
+        if len(lacked) > 1:
+            clauses.append(f"has none of {self._set(lacked)}")
+        return clauses or ["every row"]
 
-    def names(self, traits: Sequence[Sequence[Term]]) -> list[str]:
+    def names(self, traits: Sequence[dict[Term, float]]) -> list[str]:
         """A short name for each cluster. Those that would share one get all their traits."""
-        phrases = [
-            [self._phrase(term) for term in sorted(each, key=lambda term: term.negated)]
-            for each in traits
-        ]
         names = []
-        for each in phrases:
-            name = ", ".join(each[:NAME_PARTS])
-            names.append(name if len(name) <= NAME_LENGTH else ", ".join(each[: NAME_PARTS - 1]))
+        for each in traits:
+            faintest = FAINTEST_PART * max(each.values(), default=0)
+            strong = [term for term, telling in each.items() if telling >= faintest]
+            if strong and not strong[0].negated:
+                strong = [term for term in strong if not term.negated]
+            strong[2:] = [term for term in strong[2:] if term.test != "length"]
+            name = self._name(strong[:NAME_PARTS])
+            names.append(name if len(name) <= NAME_LENGTH else self._name(strong[: NAME_PARTS - 1]))
         uses = Counter(names)
         return [
-            (name if uses[name] == 1 else ", ".join(each)) or "nothing stands out"
-            for name, each in zip(names, phrases, strict=True)
+            name if uses[name] == 1 else self._name(list(each))
+            for name, each in zip(names, traits, strict=True)
         ]
+
+    def _name(self, terms: list[Term]) -> str:
+        phrases = map(self._phrase, sorted(terms, key=lambda term: term.negated))
+        return ", ".join(phrases) or "nothing stands out"
+
+    def _set(self, terms: Sequence[Term]) -> str:
+        return "{" + ", ".join(map(self._quoted, terms)) + "}"
 
     def _value(self, term: Term) -> str:
         item = self.items[term.item]
@@ -105,14 +122,14 @@ class Wording:
 
     def _quoted(self, term: Term) -> str:
         text = self._value(term)
-        if _BLURS_A_RULE.search(text) or text == "missing" or text.startswith("not "):
+        if _BLURS_A_RULE.search(text):
             return '"' + text.replace('"', '""') + '"'
         return text
 
     def _pool(self, rule: Rule) -> str:
         tests = {(term.test, term.column) for term in rule.pool}
         if len(tests) == 1 and rule.pool[0].test != "missing":
-            values = "{" + ", ".join(map(self._quoted, rule.pool)) + "}"
+            values = self._set(rule.pool)
             if rule.pool[0].test == "has":
                 return f"has {'any' if rule.need == 1 else f'at least {rule.need}'} of {values}"
             if rule.need == 1:
@@ -129,6 +146,9 @@ class Wording:
             return f"{term.column} {'known' if term.negated else 'missing'}"
         if term.test == "is":
             return f"{term.column} {'not ' * term.negated}{self._value(term)}"
+        if term.test == "length":
+            some = "few" if term.low is None else "many" if term.high is None else "several"
+            return f"{some} items"
         low, high = ("early", "late") if term.kind == "date" else ("low", "high")
         level = low if term.low is None else high if term.high is None else "mid"
         return f"{level} {term.column}"
@@ -142,3 +162,12 @@ def _range(term: Term) -> str:
     if term.high is None:
         return f"{term.column} {over} {low}"
     return f"{low} {over.replace('>', '<')} {term.column} {under} {high}"
+
+
+def _length(term: Term) -> str:
+    fewest = 0 if term.low is None else floor(term.low) + 1
+    if term.high is None:
+        return f"has at least {counted(fewest, 'item')}"
+    most = floor(term.high)
+    start = "" if fewest == most else f"{fewest:,} to " if fewest else "at most "
+    return f"has {start}{counted(most, 'item')}"
