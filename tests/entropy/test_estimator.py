@@ -33,6 +33,7 @@ def test_all_of_table_3(real_data):
             datasets.within_dispersion(X, labels),
         )
         assert (clusters, entropy, *measures) == pytest.approx(printed, rel=1e-5)
+    assert EntropyTrend(tolerance=1).fit(X).n_clusters_ == 12  # the paper's own choice
 
 
 @given(
