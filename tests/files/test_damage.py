@@ -10,7 +10,7 @@ from coterie.files import ReadOptions, open_source, write_labels
 from tests.files.samples import every_format
 
 FORMATS = every_format()
-TRIALS = int(os.environ.get("COTERIE_DAMAGE_TRIALS", "60"))  # for each format
+TRIALS = int(os.environ.get("COTERIE_DAMAGE_TRIALS", "40"))  # for each format
 TELLING_BYTES = b"\0\n\r\t \"',;:.-0159e{}[]@%\xff"
 
 

@@ -40,6 +40,7 @@ SAVED_BY_PEOPLE = {
     "dashes for units": HEADER + "\n,,-,-\n" + BODY,
     "empty rows": CLEAN.replace("p7,", "\n,,,\n  \np7,") + ",,,\n\n",
     "totals": CLEAN + "Total,,1035,442.5\n",
+    "a source below": CLEAN + "\nSource: our own survey\n",
     "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "code fence": "```csv\n" + CLEAN + "```\n",
     "index from pandas": lines([[i - 1 if i else "", *row] for i, row in enumerate(people())]),

@@ -22,7 +22,7 @@ def test_a_workbook_opens_at_its_active_sheet(save):
     path = save(workbook(1, notes=notes, data=[["Title"], [], *people()]), "book.xlsx")
     assert plain(read(path)) == TABLE
     assert read(path, sheet="Notes").names == ("Made", "by us")
-    with pytest.raises(DataError, match="no sheet 'x'. Its sheets are 'notes', 'data'"):
+    with pytest.raises(DataError, match=r"no sheet 'x'. Its sheets are 'notes', 'data'"):
         read(path, sheet="x")
 
 
@@ -160,7 +160,7 @@ def test_a_matrix_with_indices_out_of_range_is_refused(save):
 
 @pytest.mark.parametrize(("write", "name"), [(np.save, "a.npy"), (np.savez, "a.npz")])
 def test_pickles_are_refused(save, write, name):
-    with pytest.raises(DataError, match="[Oo]bject"):
+    with pytest.raises(DataError, match=r"[Oo]bject"):
         read(save(written(write, np.array([{"a": 1}, None])), name))
 
 

@@ -33,8 +33,10 @@ BASKET_FILES = {
     "numbered columns": lines([[f"Item {n}" for n in range(1, 7)], *padded(BASKETS)]),
     "columns numbered by pandas": lines([range(6), *padded(BASKETS)]),
     "sizes first": lines(
-        [["Item(s)", *(f"Item {n}" for n in range(1, 7))]]
-        + padded([[len(row), *row] for row in BASKETS], width=7)
+        [
+            ["Item(s)", *(f"Item {n}" for n in range(1, 7))],
+            *padded([[len(row), *row] for row in BASKETS], width=7),
+        ]
     ),
     "repeated items": lines([row + row[:1] for row in BASKETS]),
 }
@@ -52,6 +54,8 @@ def test_baskets_however_saved(save, quirk, name):
         (baskets(goods=NUMBERS), " "),
         (baskets(goods=NUMBERS), ","),
         (baskets(sizes=(3, 3)), ","),
+        ([*baskets(sizes=(1, 1)), ["whole milk", "jam"]], ","),
+        ([[f"sku{at}-{row}" for at in range(6 - row % 4)] for row in range(20)], ","),
         (baskets(100, (6, 6), NUMBERS), " "),
         ([[str(2 * at + (row >> at) % 2) for at in range(8)] for row in range(40)], " "),
         ([["milk", "bread"], ["eggs"], ["beer", "chips", "nuts"]], ","),
@@ -86,7 +90,18 @@ def test_these_are_tables_without_headers(save, rows, separator):
     assert list(plain(table).values()) == [list(column) for column in zip(*rows, strict=True)]
 
 
+def test_numbered_columns_with_gaps_are_a_table(save):
+    rows = [[a, b, c if c % 3 else ""] for a, b, c in numbers(3, 100)]
+    assert read(save(lines([["x1", "x2", "x3"], *rows]))).names == ("x1", "x2", "x3")
+
+
+def test_tabs_that_only_line_columns_up(save):
+    text = '18.5  8  307.  70\t"ford torino"\n15.5  6  350.  71\t"vw"\n'
+    assert plain(read(save(text, "cars.data")))["x4"] == ["ford torino", "vw"]
+
+
 def test_one_column(save):
+    assert plain(read(save("wert\n1,5\n20,25\n"))) == {"wert": [1.5, 20.25]}
     assert plain(read(save("height\n1.5\n\n2.5\n"))) == {"height": [1.5, 2.5]}
     assert plain(read(save("1\n2\n3\n", "data.txt"))) == {"x0": [1, 2, 3]}
     assert plain(read(save("Home town\nOslo\nNew York\n"))) == {"Home town": ["Oslo", "New York"]}

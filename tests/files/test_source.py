@@ -79,7 +79,7 @@ def test_ids_are_left_out_and_other_columns_go_beside(save):
     assert (table.names, table.beside.names) == (("age", "score"), ("region",))
     table = read(path, columns="Age,score")
     assert (table.names, table.beside.names) == (("age", "score"), ("name", "region"))
-    with pytest.raises(DataError, match="no column 'agee'. Its columns are 'name', 'region'"):
+    with pytest.raises(DataError, match=r"no column 'agee'. Its columns are 'name', 'region'"):
         read(path, ignore="agee")
     with pytest.raises(DataError, match="no column with values"):
         read(path, columns="age", ignore="age")
@@ -95,7 +95,7 @@ def test_a_long_table_keeps_empty_baskets_and_counts_lines_without_an_id(save):
 def test_many_files_may_order_their_columns_differently(save):
     first, second = save("a,b\n1,x\n2,x\n", "1.csv"), save("b;a\ny;3\n", "2.csv")
     assert plain(read([first, second])) == {"a": [1, 2, 3], "b": ["x", "x", "y"]}
-    with pytest.raises(DataError, match="1.csv has a column 'b' and .*3.csv does not"):
+    with pytest.raises(DataError, match=r"1.csv has a column 'b' and .*3.csv does not"):
         read([first, save("a,c\n1,2\n", "3.csv")])
 
 

@@ -56,18 +56,20 @@ class DelimitedPart(Part):
                 return self.cells() if is_long or _blank_rows(frame) is not None else frame
         return self.cells()
 
-    def verbatim(self, separator: str) -> pl.Series | None:
+    def verbatim(self, separator: str, are_numbers: bool) -> pl.Series | None:
         """Its lines, if each is a row with no quote and no cell that could be a formula."""
         if separator != self.separator or None in self.fields:
             return None
-        data = self.span.read()
+        if quotes.QUOTE in (data := self.span.read()):
+            return None
         lines = split_lines(data)
         # No line is short, since they have been read. So the count shows that none is long.
         n_separators = np.count_nonzero(np.frombuffer(data, np.uint8) == ord(separator))
         if n_separators != len(lines) * (len(self.fields) - 1):
             return None
-        field = rf'(?:[^\s=+\-@"{separator}][^"{separator}]*|-[0-9]+(?:\.[0-9]+)?(?:e-?[0-9]+)?)'
-        return lines if lines.str.contains(f"^{field}(?:{separator}{field}?)*$").all() else None
+        field = rf"(?:[^\s=+\-@{separator}][^{separator}]*|-[0-9]+(?:\.[0-9]+)?(?:e-?[0-9]+)?)"
+        row = rf"^[^\s{separator}]" if are_numbers else f"^{field}(?:{separator}{field}?)*$"
+        return lines if lines.str.contains(row).all() else None
 
     def locate(self, row: int) -> str:
         records = quotes.records(self.span.text(), self.separator, strict=False)

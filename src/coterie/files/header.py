@@ -1,9 +1,9 @@
-"""Where a table's rows start and stop, among titles, column names, units and totals."""
+"""Where a file's rows start and stop, among titles, column names, units and totals."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from coterie.files import quotes
 from coterie.files.cells import MISSING, NOT_A_NUMBER
@@ -13,12 +13,19 @@ from coterie.files.text import File
 Row = list[str]
 
 MOST_TITLE_ROWS = 30
+ENOUGH_ROWS = 10  # for the lack of something to be evidence
+SOME = 0.2  # a share that is more than accidents
+_CELLS_TO_COMPARE = 2_000
 _ROWS_TO_COMPARE = 200
 _TAIL_BYTES = 1 << 16
 _FIGURE = re.compile(r"[-+−($€£¥₹ ]*[.,]?\d[\d.,:/' \xa0\u202f+-]*([eET][-+]?[\d:.+Z-]+)?[%$€£)]?")  # noqa: RUF001
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 _LIST_MARK = re.compile(r" *[,;|] *")
+ITEM_NAME = re.compile(
+    r"(items?|products?|baskets?|transactions?|tags|t?id)(\(s\))?", re.IGNORECASE
+)
 FENCE = "```"
+_FOOTER = re.compile(rb'(|```|\(\d+ rows?\)|"?(sources?|notes?): [^,;\t]*)', re.IGNORECASE)
 
 
 def is_figure(cell: str) -> bool:
@@ -32,6 +39,12 @@ def _is_word(cell: str) -> bool:
 
 def filled(row: Row) -> Row:
     return [cell for cell in row if cell]
+
+
+def share(rows: Sequence[Row], test: Callable[[str], bool]) -> float:
+    """Of the first cells that are filled, how many pass a test."""
+    cells = list(islice((cell for row in rows for cell in row if cell), _CELLS_TO_COMPARE))
+    return sum(map(test, cells)) / max(len(cells), 1)
 
 
 def figure_columns(rows: Sequence[Row], width: int) -> list[int]:
@@ -103,7 +116,7 @@ def find_top(rows: Sequence[Row], width: int, options: ReadOptions) -> Top:
     marks = [cell for cell in below if cell not in MISSING]
     has_only_marks = len(first) > 1 and bool(marks) and marks == filled(rest[0])
     # Under a header, a row with no figure where figures belong holds more names, or units.
-    if (sum(map(_is_word, below)) > 1 or has_only_marks) and not any(map(is_figure, below)):
+    if (len(set(filter(_is_word, below))) > 1 or has_only_marks) and not any(map(is_figure, below)):
         if len(set(filled(first))) >= len(set(filled(rest[0]))):
             return Top(titles, first, titles + 2)  # units
         return Top(titles + 1, rest[0], titles + 2)  # groups of columns
@@ -139,7 +152,7 @@ def find_end(file: File, start: int, separator: str, head: Sequence[Row]) -> tup
     tail_start = max(start, stop - _TAIL_BYTES)
     lines = file.read(tail_start, stop).splitlines(keepends=True)[tail_start > start :]
     padding = f" \t\r\n\x1a{separator}".encode()
-    while lines and lines[-1].strip(padding) in (b"", FENCE.encode()):
+    while lines and _FOOTER.fullmatch(lines[-1].strip(padding)):
         stop -= len(lines.pop())
     last_rows = [
         filled([cell.strip() for cell in row])
@@ -152,3 +165,42 @@ def find_end(file: File, start: int, separator: str, head: Sequence[Row]) -> tup
     if is_category or not last_rows[-1][1:] or any(map(_is_word, last_rows[-1][1:])):
         return stop, False
     return stop - len(lines[-1]), True
+
+
+def has_numbered_names(row: Row) -> bool:
+    """As in `Item 1, Item 2, Item 3`, perhaps after a column of counts or ids."""
+    stems = {cell.rstrip("0123456789") for cell in row[1:]}
+    numbers = [cell.removeprefix(min(stems)) for cell in row[1:]]
+    counts_up = (list(map(str, range(first, first + len(numbers)))) for first in (0, 1, 2))
+    return len(row) > 2 and len(stems) == 1 and numbers in counts_up
+
+
+def count_basket_titles(rows: Sequence[Row], ends: Sequence[int], options: ReadOptions) -> int:
+    """How many of the first rows are comments, a title or a header, and not baskets."""
+    count = 0
+    if options.header is False:
+        return 0
+    gaps = [at for at, (a, b) in enumerate(pairwise(ends), 1) if b - a > 1]
+    if len(gaps) == 1 and gaps[0] < min(len(rows) / 2, ENOUGH_ROWS):  # set apart by a blank line
+        later = {cell for row in rows[gaps[0] :] for cell in row}
+        above = [cell for row in rows[: gaps[0]] for cell in filled(row)]
+        if later.isdisjoint(above) and not all(map(str.isdecimal, above)):
+            count = gaps[0]
+    while count < len(rows) and re.match(r"#( |$)|```|@[A-Z_]+(=|$)", rows[count][0]):
+        count += 1
+    if count >= len(rows) - 1:
+        return count + bool(options.header)
+    first, later = filled(rows[count]), {cell for row in rows[count + 1 :] for cell in row}
+    is_names = has_numbered_names(first) or all(map(ITEM_NAME.fullmatch, first))
+    is_title = len(first) == 1 and not first[0].isdecimal() and all(map(str.isdecimal, later))
+    is_new = later.isdisjoint(first) or (
+        first[0] == "0" and share(rows[count + 1 :], str.isdecimal) < 0.5
+    )
+    is_numbers = first[0].isdecimal() and all(map(str.isdecimal, later))
+    return count + bool(options.header or ((is_names or is_title) and is_new and not is_numbers))
+
+
+def leads_with_numbers(rows: Sequence[Row]) -> bool:
+    """Whether each basket of words starts with a number, which is its id or its size."""
+    numbered = len(rows) >= ENOUGH_ROWS and all(row[0].isdecimal() for row in rows)
+    return numbered and share([row[1:] for row in rows], str.isdecimal) < SOME

@@ -78,12 +78,14 @@ def _labelled(
     source: Source, labels: "np.ndarray | Spool", separator: str | None = None
 ) -> Iterator[tuple[list[pl.Series], bool]]:
     """The columns to write for each part, and whether they are whole lines and their labels."""
-    done = 0
+    plan, done = source.plan, 0
+    numbers = {name for name in plan.strict if plan.readings[name].kind == "number"}
+    are_numbers = numbers.issuperset(source.shown) and not plan.options.missing
     for part in source.parts:
         progress.report("Writing labels", done, len(labels))
         lines = None
         if separator and isinstance(part, DelimitedPart) and part.fields == tuple(source.shown):
-            lines = part.verbatim(separator)
+            lines = part.verbatim(separator, are_numbers)
         frame = part.cells() if lines is None else lines.to_frame()
         columns = [frame.get_column(name) for name in source.shown] if lines is None else [lines]
         start, done = done, done + len(frame)

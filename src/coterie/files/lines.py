@@ -58,14 +58,16 @@ def open_lines(
 ) -> Contents:
     file, separator, is_baskets = head.file, split.separator, layout == "baskets"
     n_titles = (
-        sniff.count_basket_titles(split, options) if is_baskets else int(bool(options.header))
+        header.count_basket_titles(split.rows, split.ends, options)
+        if is_baskets
+        else int(bool(options.header))
     )
     n_titles = min(n_titles, len(split.rows))
     start = head.after(split.ends[n_titles - 1]) if n_titles else head.start
     rows = split.rows[n_titles:]
     is_fenced = split.rows[0][0].startswith(header.FENCE)
     stop = header.find_end(file, start, separator, rows)[0] if is_fenced else file.size
-    is_numbered = is_baskets and sniff.leads_with_numbers(rows)
+    is_numbered = is_baskets and header.leads_with_numbers(rows)
     cut = partial(quotes.after_last_record, separator) if is_baskets else after_last_line
     cells = [cell for row in rows for cell in row]
     parsed = 4 * len(cells) + 8 * len(rows)  # an int32 for each item and an int64 for each row

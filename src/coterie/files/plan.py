@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 import polars as pl
 
 from coterie.errors import DataError
-from coterie.files import limits, sniff
+from coterie.files import sniff
 from coterie.files.cells import Misfit, Reading, Unsettled
 from coterie.files.options import SPACES, ReadOptions
 from coterie.files.parts import ITEMS, Contents, Part, fit_in_memory, no_rows
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from coterie.data.table import Kind
 
 _LISTED_NAMES = 20
+_SNIFFED_ROWS = 20_000  # enough for the ids of a shuffled long table to repeat
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,8 @@ def make_plan(contents: Contents, parts: Sequence[Part], options: ReadOptions) -
     )
     if items and contents.layout == "table":
         options = _with_items(options, head[items])
-    flat = [name for name in contents.names if name not in {*lists, items} and name not in ids]
+    apart = {*lists, *ids, items}
+    flat = [name for name in contents.names if name not in apart]
     forming = () if items else tuple(name for name in flat if name in chosen)
     kinds = {**contents.kinds, **dict.fromkeys(options.categorical, "category"), **options.kinds}
     plan = Plan(
@@ -138,19 +140,15 @@ def make_plan(contents: Contents, parts: Sequence[Part], options: ReadOptions) -
         None if contents.separator in (";", "\t") else ".",
     )
     if not (items or options.layout or options.kinds) and forming:
-        sample = pick(head, [n for n in contents.names if n in {*forming, *options.id}])
-        words = [n for n in forming if head[n].dtype == pl.String and _has_letters(head[n])]
-        sniff.check_is_table(first.name, sample.head(limits.HEAD_BYTES // 16), words, options.id)
+        wanted = {*forming, *options.id}
+        sample = pick(head, [name for name in contents.names if name in wanted])
+        sniff.check_is_table(first.name, sample.head(_SNIFFED_ROWS), options.id)
     if flat:
         plan = _learn_from_enough(plan, first, parts)
     if not items and not plan.with_values(forming):
         raise DataError(f"{first.name} has no column with values to form clusters from.")
     layout = plan.options.layout if options.items else contents.layout
     return replace(plan, options=replace(plan.options, layout=layout))
-
-
-def _has_letters(column: pl.Series) -> bool:
-    return column.head(1000).str.contains(r"\p{L}{2}").sum() * 2 > column.head(1000).count()
 
 
 def _find_items(

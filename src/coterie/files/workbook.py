@@ -71,8 +71,8 @@ def _inspect(file: File) -> int:
             width, height = np.max([(0, 0), *extents], axis=0)
             if member.startswith("xl/worksheets/") and width * height > limits.SHEET_CELLS:
                 raise DataError(
-                    f"{file.name} has a sheet of {height:,.0f} rows and {width:,.0f} columns, and the limit "
-                    f"is {limits.SHEET_CELLS:,} cells. Delete any far cells, or save it as CSV."
+                    f"{file.name} has a sheet of {height:,.0f} rows and {width:,.0f} columns, and "
+                    f"the limit is {limits.SHEET_CELLS:,} cells. Delete far cells, or use CSV."
                 )
         if "xl/workbook.xml" not in archive.namelist():
             return 0
