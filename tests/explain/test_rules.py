@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from benchmarks import data, rules
 from coterie.data.table import Column
-from coterie.explain import features, search
+from coterie.explain import features, votes
 from coterie.explain.thresholds import bins, thresholds
 from tests.explain.told import ToldSets, ToldTable
 
@@ -62,6 +62,21 @@ def test_a_gap_can_be_a_rule():
     assert rule_for(ToldTable, frame, frame.x.isna()) == "x is missing"
 
 
+def test_none_at_all_is_said_as_zero():
+    frame = pd.DataFrame({"spend": [0, 0, 0, 20, 35, 80.5]})
+    assert rule_for(ToldTable, frame, frame.spend == 0) == "spend is 0"
+    assert (
+        rule_for(ToldTable, frame.assign(spend=[-1, 0, 0, 20, 35, 80.5]), frame.spend == 0)
+        == "spend <= 0"
+    )
+
+
+def test_no_rule_names_an_id_to_mend_one_row():
+    frame = pd.DataFrame({"id": [f"id{row // 2}" for row in range(200)], "x": [1, 5] * 100})
+    labels = np.where((frame.x == 1) & (frame.index > 0), 0, 1)
+    assert "id" not in " ".join(ToldTable(labels).fit(frame).describe()["rule"])
+
+
 def test_wide_data_keeps_what_tells(monkeypatch):
     monkeypatch.setattr(features, "MOST_ENTRIES", 3000)
     numbers = np.random.default_rng(0).random((300, 200))
@@ -86,7 +101,9 @@ def test_the_range_kernel_finds_the_best_f1_of_all_ranges(counts):
         for low, high in combinations(range(n_bins + 2), 2)
     )
     runs, free = np.array([0, n_bins + 1]), np.zeros(n_bins + 2)
-    merit, *_ = search._best_term(tally, 0, size, size - 1, int(tally.sum()), False, runs, free)
+    merit, *_ = votes.best_term(
+        tally, 0, size, size - 1, int(tally.sum()), False, np.ones(0, bool), runs, free
+    )
     assert merit == pytest.approx(1 - np.sqrt(1 - best))
 
 

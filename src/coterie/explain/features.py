@@ -13,7 +13,7 @@ from coterie.data.convert import cells_as_items
 from coterie.data.layout import Layout
 from coterie.data.table import Column, Table
 from coterie.data.vocabulary import Vocabulary
-from coterie.explain.terms import Term, as_matrix, contiguous, is_cell
+from coterie.explain.terms import MOST_TERMS, Term, as_matrix, contiguous, is_cell
 from coterie.explain.thresholds import bins, is_single, thresholds
 
 # Each step of the search for a rule scans every feature, and the entries of the rows in play.
@@ -21,6 +21,8 @@ from coterie.explain.thresholds import bins, is_single, thresholds
 MOST_FEATURES = 1 << 13
 MOST_ENTRIES = 1 << 20
 FEWEST_BINS, MOST_BINS = 32, 256  # for each column
+# A rarer item would only patch a rule for one row, and a rarer value in a table is often an id.
+FEWEST_WITH_ITEM, FEWEST_WITH_VALUE = 2, 5
 SCREENING_ROWS = 4_096  # enough to see which columns of a wide table differ between clusters
 
 
@@ -53,33 +55,43 @@ class Features:
         self.digits = np.concatenate(
             [np.full(len(self.items) + 1, -1), *(np.append(digits, -1) for _, digits in cuts)]
         )
-        self.bins = np.empty((len(rows), len(cuts)), np.int32, "F")
-        for target, column, each in zip(self.bins.T, self.ordered, self.cuts, strict=True):
-            target[:] = bins(column, each)
         self.matrix = sparse.hstack([items, self._binned()], "csr") if cuts else items
+        self.holders = self.matrix.tocsc()
         self.counts = (membership(groups, n_groups) @ self.matrix).toarray()
         self.totals = self.counts.sum(axis=0, dtype=np.int32)
 
+    def fewest_holders(self, group: int) -> int:
+        """How many rows an item needs to be named for this cluster."""
+        fewest = FEWEST_WITH_VALUE if self.form == "cells" else FEWEST_WITH_ITEM
+        return max(min(int(self.sizes[group]) // MOST_TERMS, fewest), 1)
+
+    def rows_with(self, first: int, stop: int) -> np.ndarray:
+        """A mask of the rows with a feature from `first` up to `stop`."""
+        met, starts = np.zeros(len(self.groups), bool), self.holders.indptr
+        met[self.holders.indices[starts[first] : starts[stop]]] = True
+        return met
+
     def term(self, first: int, stop: int, negated: bool = False) -> Term:
         """The term that holds for the rows with a feature from `first` up to `stop`."""
-        if first >= len(self.items):
-            run = int(np.searchsorted(self.runs, first, "right")) - 1
-            column, cuts, start = self.ordered[run], self.cuts[run], self.runs[run]
-            low = float(cuts[first - start - 1]) if first > start else None
-            high = float(cuts[stop - start - 1]) if stop - start <= len(cuts) else None
-            if self.form != "cells":
-                return Term("length", low=low, high=high)
-            single = is_single(column)
-            return Term("range", column.name, column.kind, low=low, high=high, single=single)
-        item = self.items[first]
-        if self.form == "cells" and item[1] is None and self.of_table:
+        if first < len(self.items):
+            return self._item_term(self.items[first], negated)
+        run = int(np.searchsorted(self.runs, first, "right")) - 1
+        column, cuts, start = self.ordered[run], self.cuts[run], self.runs[run]
+        low = float(cuts[first - start - 1]) if first > start else None
+        high = float(cuts[stop - start - 1]) if stop - start <= len(cuts) else None
+        if not self.of_table:
+            return Term("length", low=low, high=high)
+        if (low, high, column.kind) == (None, 0, "number") and not (column.values < 0).any():
+            return self._item_term((column.name, 0), False)  # plainer than "at most 0"
+        return Term("range", column.name, column.kind, low=low, high=high, single=is_single(column))
+
+    def _item_term(self, item: Any, negated: bool) -> Term:
+        if self.of_table and item[1] is None:
             return Term("missing", item[0], self.kinds[item[0]], negated=negated)
         position = self.named.setdefault(item, len(self.named))
-        if self.form == "cells":
-            return Term(
-                "is", item[0], self.kinds.get(item[0], "category"), position, negated=negated
-            )
-        return Term("has", "", self.kinds.get(item, "number"), position, negated=negated)
+        if self.form != "cells":
+            return Term("has", "", self.kinds.get(item, "number"), position, negated=negated)
+        return Term("is", item[0], self.kinds.get(item[0], "category"), position, negated=negated)
 
     def _split(self, table: Table) -> tuple[Baskets, list[Column]]:
         """A table's values and gaps as items, and its ordered columns."""
@@ -145,10 +157,12 @@ class Features:
         return item not in self.unused
 
     def _binned(self) -> sparse.csr_array:
-        present, firsts = self.bins >= 0, (self.runs - self.runs[0]).astype(np.int32)
+        pairs = zip(self.ordered, self.cuts, strict=True)
+        passed = np.array([bins(column, cuts) for column, cuts in pairs], np.int32).T
+        present, firsts = passed >= 0, (self.runs - self.runs[0]).astype(np.int32)
         starts = np.append(0, np.cumsum(present.sum(axis=1))).astype(np.int32)
-        entries = np.ones(starts[-1], bool), (self.bins + firsts[:-1])[present], starts
-        return sparse.csr_array(entries, shape=(len(self.bins), firsts[-1]))
+        entries = np.ones(starts[-1], bool), (passed + firsts[:-1])[present], starts
+        return sparse.csr_array(entries, shape=(len(passed), firsts[-1]))
 
 
 def standardised(numbers: np.ndarray) -> np.ndarray:

@@ -4,15 +4,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from coterie.explain.features import Features, membership, standardised
+from coterie.explain.features import Features
 from coterie.explain.terms import Term
-from coterie.threads import serial_blas
 
 MOST_TRAITS = 5
+CANDIDATES = 12
+ECHO_WEIGHT = 0.1  # what is left of a trait that only repeats a better one
 FAINTEST = 0.01  # the contrast of 57% with 47%, or of 1% with none
 FAINTEST_SHARE = 0.1  # of the contrast of the cluster's first trait
 ABSENCE_WEIGHT = 0.4  # what a cluster has names it better than what it lacks
-MIDDLE_WEIGHT = 0.7  # and "high" or "low" better than "mid"
+MIDDLE_WEIGHT = 0.7  # and "high" or "low" better than a range between them
 DIGIT_SLACK = 0.02  # the difference in rates that a threshold may give up for each digit less
 SECOND_BOUND_GAIN = 0.15  # the difference in rates that a second bound must add
 
@@ -36,31 +37,65 @@ def find_traits(features: Features, groups: range) -> list[dict[Term, float]]:
         scores, lows, highs = _ranges(counts / sizes, outside, features.digits[start : end + 1])
         runs.append((scores, start + lows, start + highs))
     range_scores, firsts, stops = np.array(runs).reshape(-1, 3, len(sizes)).transpose(1, 2, 0)
-    _discount_echoes(range_scores, features)
 
     common = np.flatnonzero(features.totals[:n_items] >= FAINTEST * len(features.groups))
     traits = []
     for group in groups:
         size = sizes[group, 0]
         counts, totals, others = features.counts[group], features.totals, rest[group, 0]
-        held = np.flatnonzero(counts[:n_items] >= min(size, 2))  # once may be chance
+        held = np.flatnonzero(counts[:n_items] >= features.fewest_holders(group))
         present = contrast(counts[held] / size, (totals[held] - counts[held]) / others)
         absent = contrast(1 - counts[common] / size, 1 - (totals[common] - counts[common]) / others)
         scores = np.concatenate([present, ABSENCE_WEIGHT * absent, range_scores[group]])
         first = np.concatenate([held, common, firsts[group]]).astype(int)
         stop = np.concatenate([held + 1, common + 1, stops[group]]).astype(int)
         clear = np.flatnonzero(scores >= max(FAINTEST, FAINTEST_SHARE * scores.max(initial=0)))
-        chosen: dict[str | int, tuple[Term, float]] = {}
-        for each in clear[np.argsort(-scores[clear], kind="stable")].tolist():
-            negated = len(held) <= each < len(held) + len(common)
-            term = features.term(first[each], stop[each], negated)
-            chosen.setdefault(
-                term.item if term.test == "has" else term.column, (term, scores[each])
-            )
-            if len(chosen) == MOST_TRAITS:
-                break
-        traits.append(dict(chosen.values()) if size < len(features.groups) else {})
+        best = clear[np.argsort(-scores[clear], kind="stable")][:CANDIDATES]
+        negated = (len(held) <= best) & (best < len(held) + len(common))
+        picks = zip(first[best].tolist(), stop[best].tolist(), negated.tolist(), strict=True)
+        traits.append(_least_alike(features, group, list(picks), scores[best]))
     return traits
+
+
+def _least_alike(
+    features: Features, group: int, picks: list[tuple[int, int, bool]], scores: np.ndarray
+) -> dict[Term, float]:
+    """Take the best pick, discount those that echo it, and repeat.
+
+    Else a cluster of big spenders would be described by five ways to count spending. An echo
+    goes with a pick among the cluster's rows, or among the others. Over all rows, any two do.
+    """
+    inside = features.groups == group
+    if not picks or inside.all():
+        return {}
+    bits = _packed([features.rows_with(*span) ^ negated for *span, negated in picks])
+    echoes = np.maximum(_correlations(bits, inside), _correlations(bits, ~inside))
+    news, named = np.ones(len(picks)), set()
+    chosen: dict[Term, float] = {}
+    while len(chosen) < MOST_TRAITS and news.any():
+        best = int((scores * news).argmax())
+        telling, news[best] = float(scores[best] * news[best]), 0
+        term = features.term(*picks[best])
+        if (subject := term.item if term.test == "has" else term.column) not in named:
+            named.add(subject)
+            chosen[term] = telling
+            news = np.minimum(news, np.maximum(1 - echoes[best], ECHO_WEIGHT))
+    return chosen
+
+
+def _packed(masks: list[np.ndarray]) -> np.ndarray:
+    packed = np.zeros((len(masks), -(-len(masks[0]) // 64)), np.uint64)
+    packed.view(np.uint8)[:, : -(-len(masks[0]) // 8)] = np.packbits(masks, axis=1)
+    return packed
+
+
+def _correlations(bits: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """Between each two packed masks, on some rows. 0 for a mask that is constant there."""
+    bits = bits & _packed([among])
+    both = np.bitwise_count(bits[:, None] & bits).sum(axis=2) / np.count_nonzero(among)
+    rates = both.diagonal()
+    spreads = np.sqrt(np.maximum(rates * (1 - rates), 1e-12))
+    return (both - np.outer(rates, rates)) / np.outer(spreads, spreads)
 
 
 def _ranges(
@@ -81,23 +116,3 @@ def _ranges(
     rates = under[:, groups, high] - under[:, groups, low]
     weights = np.where(one_sided, high - low < n_bins, MIDDLE_WEIGHT)
     return weights * contrast(*rates), low, high
-
-
-def _discount_echoes(scores: np.ndarray, features: Features) -> None:
-    """Lower each column's scores by the share of it that a more telling column predicts.
-
-    Else a cluster of big spenders would be described by five ways to count spending. Columns
-    are compared within clusters: if they agree only between clusters, each is news.
-    """
-    if not scores.size:
-        return
-    ranks = standardised(np.where(features.bins < 0, np.nan, features.bins))
-    sums = membership(features.groups, features.n_groups) @ ranks
-    ranks = standardised(ranks - (sums / np.maximum(features.sizes, 1)[:, None])[features.groups])
-    with serial_blas():
-        news = 1 - (ranks.T @ ranks / len(ranks)) ** 2
-    unplaced = np.ones(scores.shape, bool)
-    for _ in range(min(MOST_TRAITS, scores.shape[1])):
-        best = np.where(unplaced, scores, -1).argmax(axis=1)
-        unplaced[np.arange(len(scores)), best] = False
-        scores *= np.where(unplaced, news[best], 1)

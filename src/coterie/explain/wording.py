@@ -85,9 +85,10 @@ class Wording:
         """The rule is these, joined by "and"."""
         lacked = [term for term in rule.required if term.test == "has" and term.negated]
         apart = [term for term in rule.required if len(lacked) < 2 or term not in lacked]
+        apart.sort(key=_qualifies)
         clauses = [self.term(term) for term in apart]
         if rule.pool:
-            clauses.insert(sum(not term.negated for term in apart), self._pool(rule))
+            clauses.insert(sum(not _qualifies(term) for term in apart), self._pool(rule))
         if len(lacked) > 1:
             clauses.append(f"has none of {self._set(lacked)}")
         return clauses or ["every row"]
@@ -145,13 +146,20 @@ class Wording:
         if term.test == "missing":
             return f"{term.column} {'known' if term.negated else 'missing'}"
         if term.test == "is":
-            return f"{term.column} {'not ' * term.negated}{self._value(term)}"
+            return f"{term.column}{' not ' if term.negated else '='}{self._value(term)}"
         if term.test == "length":
             some = "few" if term.low is None else "many" if term.high is None else "several"
             return f"{some} items"
+        if term.low is not None and term.high is not None:
+            low, high = value_text(term.low, term.kind), value_text(term.high, term.kind)
+            return f"{term.column} {low} to {high}"
         low, high = ("early", "late") if term.kind == "date" else ("low", "high")
-        level = low if term.low is None else high if term.high is None else "mid"
-        return f"{level} {term.column}"
+        return f"{low if term.low is None else high} {term.column}"
+
+
+def _qualifies(term: Term) -> bool:
+    """Whether it reads best after the terms that say what a row has."""
+    return term.negated or term.test == "length"
 
 
 def _range(term: Term) -> str:
