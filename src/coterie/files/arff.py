@@ -10,7 +10,7 @@ import polars as pl
 from coterie.errors import DataError
 from coterie.files import limits, sparse
 from coterie.files.options import ReadOptions
-from coterie.files.parts import ITEMS, Contents, Part, distinct_names, no_rows
+from coterie.files.parts import ITEMS, Contents, SpanPart, distinct_names, no_rows
 from coterie.files.plan import resolved
 from coterie.files.text import Span, spans
 
@@ -52,14 +52,9 @@ def _data_lines(span: Span, pattern: str, shape: str) -> pl.DataFrame:
 
 
 @dataclass(frozen=True)
-class _DensePart(Part):
-    span: Span
+class _DensePart(SpanPart):
     names: tuple[str, ...]
     size: int
-
-    @property
-    def name(self) -> str:  # type: ignore[override]
-        return self.span.file.name
 
     def _lines(self) -> pl.DataFrame:
         return _data_lines(self.span, rf"^{_VALUE}(\s*,\s*{_VALUE})*\s*,?$", "values and commas")

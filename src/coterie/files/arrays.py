@@ -1,7 +1,6 @@
 """NumPy's .npy and .npz files, and SciPy's sparse matrices. Nothing is ever unpickled."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import polars as pl
 from coterie.errors import DataError
 from coterie.files import limits, sparse
 from coterie.files.options import ReadOptions
-from coterie.files.parts import ITEMS, Contents, HeldPart, Part, decoding, row_ranges
+from coterie.files.parts import ITEMS, Contents, HeldPart, RowRange, decoding
 from coterie.files.text import File
 
 _CSR_KEYS = {"indptr", "indices", "shape"}
@@ -36,17 +35,7 @@ def _as_series(name: str, values: np.ndarray) -> pl.Series:
     return pl.Series(np.array(values, as_type or values.dtype.newbyteorder("=")))
 
 
-@dataclass(frozen=True)
-class _ArrayPart(Part):
-    file: File
-    start: int
-    n_rows: int
-    size: int
-
-    @property
-    def name(self) -> str:  # type: ignore[override]
-        return self.file.name
-
+class _ArrayPart(RowRange):
     def cells(self) -> pl.DataFrame:
         with decoding(self.name, "a NumPy array"):
             return _as_frame(self.name, _mapped(self.file)[self.start : self.start + self.n_rows])
@@ -61,8 +50,7 @@ def open_array(file: File) -> Contents:
         array = _mapped(file)
         names = _as_frame(file.name, array[:1] if array.ndim in (1, 2) else array).columns
     row_bytes = limits.NUMBER_BYTES * len(names)
-    ranges = row_ranges(len(array) if array.nbytes else 0, row_bytes)
-    parts = [_ArrayPart(file, start, length, length * row_bytes) for start, length in ranges]
+    parts = _ArrayPart.covering(file, len(array) if array.nbytes else 0, row_bytes)
     return Contents(parts, names, "a NumPy array")
 
 

@@ -15,7 +15,7 @@ from coterie.errors import DataError
 from coterie.files import header, limits, quotes
 from coterie.files.cells import LONG_CODE, MISSING, tidy
 from coterie.files.options import SPACES, ReadOptions
-from coterie.files.parts import POLARS_ERRORS, Contents, Part, distinct_names, no_rows
+from coterie.files.parts import POLARS_ERRORS, Contents, SpanPart, distinct_names, no_rows
 from coterie.files.sniff import Split
 from coterie.files.text import Span, spans, split_lines
 
@@ -25,15 +25,10 @@ _SCAN_BYTES = 1 << 17  # NumPy's temporaries stay in cache
 
 
 @dataclass(frozen=True)
-class DelimitedPart(Part):
-    span: Span
+class DelimitedPart(SpanPart):
     separator: str
     fields: tuple[str | None, ...]  # the name of each, or None for one that is always empty
     size: int
-
-    @property
-    def name(self) -> str:  # type: ignore[override]
-        return self.span.file.name
 
     def cells(self) -> pl.DataFrame:
         frame = self._parse(self._read(), ())

@@ -11,25 +11,20 @@ from coterie.errors import DataError
 from coterie.files import header, quotes, sniff
 from coterie.files.delimited import separator_word
 from coterie.files.options import SPACES, FileLayout, ReadOptions
-from coterie.files.parts import ITEMS, Contents, Part
+from coterie.files.parts import ITEMS, Contents, SpanPart
 from coterie.files.text import Span, after_last_line, spans, split_lines
 
 PADDING = " \t"
 
 
 @dataclass(frozen=True)
-class LinesPart(Part):
+class LinesPart(SpanPart):
     """A line that holds nothing but padding and separators is not a row."""
 
-    span: Span
     separator: str
     is_quoted: bool  # whether quotes may wrap an item, as they do in CSV
     is_numbered: bool  # whether the first field is a number and not an item
     size: int
-
-    @property
-    def name(self) -> str:  # type: ignore[override]
-        return self.span.file.name
 
     @property
     def filler(self) -> str:

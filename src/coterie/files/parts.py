@@ -5,13 +5,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Self
 
 import polars as pl
 
 from coterie.errors import DataError
 from coterie.files import limits
 from coterie.files.options import FileLayout
+from coterie.files.text import File, Span
 
 if TYPE_CHECKING:
     from coterie.data.table import Kind
@@ -68,6 +69,40 @@ class Contents:
     remarks: Sequence[str] = ()
 
 
+@dataclass(frozen=True)
+class RowRange(Part):
+    """Rows of a file that can be read from any row."""
+
+    file: File
+    start: int
+    n_rows: int
+    size: int
+
+    @classmethod
+    def covering(cls, file: File, n_rows: int, row_bytes: int) -> list[Self]:
+        step = max(1, limits.BATCH_BYTES // max(row_bytes, 1))
+        lengths = {start: min(step, n_rows - start) for start in range(0, n_rows, step)}
+        return [cls(file, start, length, length * row_bytes) for start, length in lengths.items()]
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        return self.file.name
+
+    def locate(self, row: int) -> str:
+        return f"{self.name}, row {self.start + row + 1}"
+
+
+@dataclass(frozen=True)
+class SpanPart(Part):
+    """Rows on some lines of a text file."""
+
+    span: Span
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        return self.span.file.name
+
+
 def batched(parts: Iterable[Part], most: int) -> Iterator[tuple[Part, ...]]:
     """Neighbouring parts that together take at most `most` bytes, or one that takes more."""
     batch: list[Part] = []
@@ -84,12 +119,6 @@ def batched(parts: Iterable[Part], most: int) -> Iterator[tuple[Part, ...]]:
 
 def fit_in_memory(parts: Iterable[Part]) -> bool:
     return sum(part.size for part in parts) <= limits.MEMORY_BYTES
-
-
-def row_ranges(n_rows: int, row_bytes: int) -> Iterator[tuple[int, int]]:
-    """The start and length of each part of a file that can be read from any row."""
-    step = max(1, limits.BATCH_BYTES // max(row_bytes, 1))
-    return ((start, min(step, n_rows - start)) for start in range(0, n_rows, step))
 
 
 def distinct_names(given: Iterable[str]) -> list[str]:

@@ -8,7 +8,7 @@ import polars as pl
 
 from coterie.errors import DataError
 from coterie.files import sniff
-from coterie.files.cells import Misfit, Reading, Unsettled
+from coterie.files.cells import Misfit, Reading
 from coterie.files.options import SPACES, ReadOptions
 from coterie.files.parts import ITEMS, Contents, Part, fit_in_memory, no_rows
 from coterie.files.readings import explained, find_readings
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from coterie.data.table import Kind
 
 _LISTED_NAMES = 20
+_FEW_DOUBTS = 3  # past this many columns, one look at all of them is quicker than a try for each
 _SNIFFED_ROWS = 20_000  # enough for the ids of a shuffled long table to repeat
 
 
@@ -45,9 +46,8 @@ class Plan:
     def with_values(self, names: Iterable[str]) -> list[str]:
         return [name for name in names if self.readings[name].kind]
 
-    def learn(self, parts: Sequence[Part], names: Sequence[str] | None = None) -> "Plan":
-        """With the readings that some parts show, for `names` or for all columns."""
-        names = names or (*self.forming, *self.beside)
+    def learn(self, parts: Sequence[Part], names: Sequence[str]) -> "Plan":
+        """With the readings that some parts show, for some columns."""
         frames = [pick(part.cells(), names) for part in parts]
         frame = pl.concat(frames, how="vertical_relaxed")
 
@@ -62,7 +62,12 @@ class Plan:
             found = find_readings(frame, self.kinds, self.strict, self.options, self.usual_decimal)
         except Misfit as misfit:
             raise explained(misfit, locate) from misfit
-        return replace(self, readings={**self.readings, **found})
+        decimal = self.usual_decimal  # for columns that are learnt later
+        if any(reading.style == "," for reading in found.values()):
+            decimal = ","
+        elif any(reading.has_point_mark for reading in found.values()):
+            decimal = "."
+        return replace(self, readings={**self.readings, **found}, usual_decimal=decimal)
 
 
 def pick(frame: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
@@ -183,16 +188,20 @@ def _with_items(options: ReadOptions, lists: pl.Series) -> ReadOptions:
 
 def _learn_from_enough(plan: Plan, first: Part, parts: Sequence[Part]) -> Plan:
     """The first part settles most columns. The others are read only for what it leaves open."""
-    try:
-        plan = plan.learn([first])
-    except DataError as error:
-        if len(parts) == 1:
-            raise
-        if fit_in_memory(parts):
-            return plan.learn(parts)
-        if not isinstance(error.__cause__, Unsettled):
-            raise
-        plan = plan.learn([first, parts[len(parts) // 2], parts[-1]])
+    names = [*plan.forming, *plan.beside]
+    in_doubt: list[str] = []
+    while names:
+        try:
+            plan = plan.learn([first], names)
+            break
+        except DataError as error:
+            if len(parts) == 1 or not isinstance(error.__cause__, Misfit):
+                raise
+            in_doubt += [error.__cause__.column] if len(in_doubt) < _FEW_DOUBTS else names
+            names = [name for name in names if name not in in_doubt]
+    if in_doubt:
+        spread = parts if fit_in_memory(parts) else [first, parts[len(parts) // 2], parts[-1]]
+        plan = plan.learn(spread, in_doubt)
     for part in parts[parts.index(first) + 1 :]:
         if not (empty := [name for name, reading in plan.readings.items() if not reading.kind]):
             break

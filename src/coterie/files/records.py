@@ -10,7 +10,7 @@ import polars as pl
 
 from coterie.errors import DataError
 from coterie.files import limits
-from coterie.files.parts import ITEMS, Contents, Part, decoding, distinct_names, row_ranges
+from coterie.files.parts import ITEMS, Contents, RowRange, SpanPart, decoding, distinct_names
 from coterie.files.text import File, Span, spans
 
 _PANDAS_INDEX = "__index_level_0__"
@@ -54,17 +54,7 @@ def _with_columns(frame: pl.DataFrame, names: tuple[str, ...], n_rows: int) -> p
     return pl.DataFrame({name: frame.get_column(name, default=absent) for name in names})
 
 
-@dataclass(frozen=True)
-class _ParquetPart(Part):
-    file: File
-    start: int
-    n_rows: int
-    size: int
-
-    @property
-    def name(self) -> str:  # type: ignore[override]
-        return self.file.name
-
+class _ParquetPart(RowRange):
     def cells(self) -> pl.DataFrame:
         with decoding(self.name, "Parquet"):
             frame = _flattened(_scan(self.file).slice(self.start, self.n_rows).collect())
@@ -74,9 +64,6 @@ class _ParquetPart(Part):
                 text = None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
                 frame = frame.with_columns(pl.lit(text, pl.String).alias(key))
         return frame
-
-    def locate(self, row: int) -> str:
-        return f"{self.name}, row {self.start + row + 1}"
 
 
 def _scan(file: File) -> pl.LazyFrame:
@@ -92,10 +79,7 @@ def open_parquet(file: File) -> Contents:
     row_bytes = max(row_bytes, limits.NUMBER_BYTES * sample.width)
     if any(dtype.is_nested() for dtype in sample.dtypes):
         row_bytes *= 3  # each item is text for a while
-    parts = [
-        _ParquetPart(file, start, length, length * row_bytes)
-        for start, length in row_ranges(n_rows, row_bytes)
-    ]
+    parts = _ParquetPart.covering(file, n_rows, row_bytes)
     index = _PANDAS_INDEX if _PANDAS_INDEX in sample.columns else None
     return Contents(parts, sample.columns, "a Parquet table", index=index)
 
@@ -108,14 +92,9 @@ def is_json(text: str, suffix: str) -> bool:
 
 
 @dataclass(frozen=True)
-class _JsonPart(Part):
-    span: Span
+class _JsonPart(SpanPart):
     is_document: bool  # one array of records, and not a record a line
     names: tuple[str, ...] | None = None
-
-    @property
-    def name(self) -> str:  # type: ignore[override]
-        return self.span.file.name
 
     @property
     def size(self) -> int:  # type: ignore[override]

@@ -79,16 +79,17 @@ class Source:
 
     def whole(self) -> "Rows":
         """All the rows at once, parsed on the first call."""
-        if self._rows is None:
+        relearnt = set()
+        while self._rows is None:
             try:
                 self._rows = _read(self.plan, self.parts, report=True)
             except DataError as error:
-                if not isinstance(error.__cause__, Misfit):
+                if not isinstance(misfit := error.__cause__, Misfit) or misfit.column in relearnt:
                     raise
-                self.plan = self.plan.learn(self.parts)  # the first rows misled
-                self._rows = _read(self.plan, self.parts, report=True)
-            if not len(self._rows):
-                raise no_rows(self.parts[0].name)
+                relearnt.add(misfit.column)  # its first rows misled
+                self.plan = self.plan.learn(self.parts, [misfit.column])
+        if not len(self._rows):
+            raise no_rows(self.parts[0].name)
         return self._rows
 
     def _jobs(self) -> list[Callable[[], "Rows"]]:

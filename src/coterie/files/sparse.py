@@ -11,7 +11,7 @@ import polars as pl
 from coterie.errors import DataError
 from coterie.files import limits
 from coterie.files.options import ReadOptions
-from coterie.files.parts import ITEMS, Contents, Part
+from coterie.files.parts import ITEMS, Contents, Part, SpanPart
 from coterie.files.text import Span, spans
 
 LABEL = "label"
@@ -64,17 +64,12 @@ def as_lists(n_rows: int, rows: pl.Series, items: pl.Series) -> pl.Series:
 
 
 @dataclass(frozen=True)
-class SparsePart(Part):
+class SparsePart(SpanPart):
     """`dense` names the indices that become columns. If `listed`, the others become items."""
 
-    span: Span
     size: int = 0
     dense: Mapping[int, str] | None = None
     listed: bool = False
-
-    @property
-    def name(self) -> str:  # type: ignore[override]
-        return self.span.file.name
 
     @abstractmethod
     def entries(self) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -166,7 +166,8 @@ def as_utf8(file: File, encoding: str, scratch: Scratch) -> File:
     path = scratch.new_path()
     with file.path.open("rb") as raw, path.open("w", encoding="utf-8", newline="") as target:
         try:
-            shutil.copyfileobj(io.TextIOWrapper(raw, encoding, newline=""), target, limits.MIB)
+            with io.TextIOWrapper(raw, encoding, newline="") as text:
+                shutil.copyfileobj(text, target, limits.MIB)
         except LookupError:
             raise DataError(f"--encoding is {encoding!r}, which is not a text encoding.") from None
         except UnicodeError:
