@@ -176,6 +176,16 @@ def test_a_cluster_that_no_short_rule_fits_says_so():
     assert set(table_model()[0].describe()["note"]) == {None}
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_rule_worth_less_than_its_terms_is_still_stated_truly(seed):
+    random = np.random.default_rng(seed)
+    rows = [[f"item{n}" for n in np.flatnonzero(row)] for row in random.random((600, 12)) < 0.5]
+    frame = pd.DataFrame(random.integers(4, size=(600, 6)), columns=list("abcdef"))
+    labels = np.where(random.random(600) < 0.9, 0, random.integers(20, size=600))
+    for model, data in (ToldSets(labels), rows), (ToldTable(labels), frame):
+        assert_recounts(model.fit(data).describe(), data, model.labels_)
+
+
 def test_one_cluster_and_no_cluster():
     whole = ToldSets([0, 0]).fit([["a"], ["b"]]).describe()
     assert whole.select("rule", "precision", "recall").rows() == [("every row", 1.0, 1.0)]

@@ -42,7 +42,7 @@ class Pick(NamedTuple):
 class Draft(NamedTuple):
     picks: tuple[Pick, ...]
     need: int = 0  # of the pooled picks
-    score: float = 0.0  # merit less costs
+    score: float = -np.inf  # merit less costs, which may be under 0
 
     @property
     def shape(self) -> tuple[int, int]:
