@@ -10,8 +10,12 @@ from coterie.threads import map_blocks
 
 MOST_NEIGHBOURS = 20
 FEWEST_NEIGHBOURS = 7
-ONE_WAY = 0.05  # the weight of a link that is not returned, as from an outlier into a cluster
-TREE_AXES = 3  # up to here a k-d tree beats comparing all pairs
+ONE_WAY = 0.08  # the weight of a link that is not returned, as from an outlier into a cluster
+NEAR = 5  # neighbours whose distances set a point's own scale
+DECAY = 0.8  # a bond weakens by this exponent for each of those scales that it spans
+WIDEST_SPAN = 20.0  # keeps a bond above zero
+FEW_AXES = 3  # up to here a k-d tree beats comparing all pairs
+WIDENING = 1.5  # more neighbours in more axes, where fewer of them are mutual
 BLOCK = 128  # points whose distances to all others stay in cache
 STRIDE = 32  # distances that one vectorised test rules out
 SWEEPS = 8  # patches barely change after this many
@@ -29,7 +33,8 @@ class Graph(NamedTuple):
     def of(cls, points: np.ndarray) -> "Graph":
         """Of two points or more."""
         count = len(points)
-        degree = int(np.clip(np.sqrt(count), FEWEST_NEIGHBOURS, MOST_NEIGHBOURS))
+        widening = 1 if points.shape[1] <= FEW_AXES else WIDENING
+        degree = int(widening * np.clip(np.sqrt(count), FEWEST_NEIGHBOURS, MOST_NEIGHBOURS))
         neighbours, distances = nearest(points, min(degree, max(count // 3, 1)))
         overlap, mutual = np.empty_like(distances), np.zeros(neighbours.shape, bool)
         _compare(neighbours, np.full(count, -1, np.int32), overlap, mutual)
@@ -38,6 +43,14 @@ class Graph(NamedTuple):
     @property
     def weights(self) -> np.ndarray:
         return np.where(self.mutual, self.overlap, ONE_WAY * self.overlap)
+
+    @property
+    def bonds(self) -> np.ndarray:
+        """The weights, less for a link that is long beside the shortest links of its two ends."""
+        distances = self.distances + np.float32(1e-6 * self.distances.mean() + 1e-15)
+        scales = distances[:, :NEAR].mean(axis=1)
+        spans = distances / np.sqrt(scales[:, None] * scales[self.neighbours])
+        return self.weights * np.exp(-DECAY * np.minimum(spans, WIDEST_SPAN))
 
     def patches(self, weights: np.ndarray) -> np.ndarray:
         """Small groups, from 0: each point joins the neighbours that most raise modularity."""
@@ -63,7 +76,7 @@ def nearest(points: np.ndarray, degree: int) -> tuple[np.ndarray, np.ndarray]:
     count = len(points)
     found = np.zeros((count, degree + 1), np.int32)
     distances = np.full((count, degree + 1), np.inf, np.float32)
-    if points.shape[1] <= TREE_AXES:
+    if points.shape[1] <= FEW_AXES:
         tree = KDTree(points)
 
         def query(start: int, stop: int) -> None:

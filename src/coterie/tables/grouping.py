@@ -4,47 +4,47 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coterie.tables.borders import straightened
 from coterie.tables.clouds import TESTED_ROWS, is_cloud
-from coterie.tables.graph import FEWEST_NEIGHBOURS, Graph
-from coterie.tables.merging import Merges
+from coterie.tables.graph import FEW_AXES, FEWEST_NEIGHBOURS, Graph
+from coterie.tables.merging import FOR_MANY_AXES, FOR_SHAPES, Merges
 from coterie.tree import Tree, Trend
 
 SCORE_NAME = "separation"
-MOST_CLUSTERS = 500
-REPEATED = 3  # copies from which one of a handful of distinct rows is a cluster of its own
+MOST_CLUSTERS = 500  # that are found unasked; the working rows give each of them ten
+REPEATED = 3  # copies from which each of a handful of distinct rows is a cluster of its own
 STRAY = 5.0  # a stray's neighbourhood is this many times wider than its neighbours' own
 
 
 class Grouping(NamedTuple):
-    patch_of: np.ndarray
+    patch_of: np.ndarray  # by row
+    cluster_of: np.ndarray  # by row
+    is_stray: np.ndarray  # by row
     pairs: np.ndarray  # as in `Merges`
-    n_clusters: int
     trend: Trend
-    is_stray: np.ndarray
 
     @classmethod
-    def of(cls, features: np.ndarray, points: np.ndarray, weights: np.ndarray) -> "Grouping":
+    def of(
+        cls, features: np.ndarray, points: np.ndarray, weights: np.ndarray, asked: int | None
+    ) -> "Grouping":
         """`points` are the features under the projection."""
-        graph = Graph.of(points)
+        graph, has_shapes = Graph.of(points), points.shape[1] <= FEW_AXES
+        widths = graph.distances[:, -1]
+        is_stray = widths > STRAY * np.median(widths[graph.neighbours], axis=1)
         repeated = len(points) <= FEWEST_NEIGHBOURS and weights.min() >= REPEATED
         patch_of = np.arange(len(points)) if repeated else graph.patches(graph.weights)
         merges = Merges.of(points, graph, patch_of)
-        scores = merges.scores()[: MOST_CLUSTERS - 1]
+        scores = merges.scores(FOR_SHAPES if has_shapes else FOR_MANY_AXES)[: MOST_CLUSTERS - 1]
         trend = Trend(SCORE_NAME, np.arange(len(scores), dtype=np.int64) + 2, scores)
-        widths = graph.distances[:, -1]
-        is_stray = widths > STRAY * np.median(widths[graph.neighbours], axis=1)
-        if repeated or not len(scores):
-            pairs, n_clusters = merges.pairs, len(merges.pairs) + 1
-        else:
-            pairs, n_clusters = merges.pairs, int(scores.argmax()) + 2
+        pairs, n_clusters = merges.pairs, len(merges.pairs) + 1
         if not repeated:
+            n_clusters = int(scores.argmax()) + 2 if len(scores) else n_clusters
             kept = ~is_stray
             pairs, n_clusters = _keeping_clouds(features[kept], patch_of[kept], pairs, n_clusters)
-        return cls(patch_of, pairs, n_clusters, trend, is_stray)
-
-    def cluster_of(self) -> np.ndarray:
-        """Each row's cluster."""
-        return Tree(self.pairs.astype(np.int32), self.trend).cut(self.n_clusters)[self.patch_of]
+        tree = Tree(pairs.astype(np.int32), trend)
+        if not has_shapes and 1 < (level := asked or n_clusters) < tree.n_leaves:
+            patch_of = straightened(points, graph, patch_of, tree.cut(level))
+        return cls(patch_of, tree.cut(n_clusters)[patch_of], is_stray, pairs, trend)
 
 
 def _keeping_clouds(
@@ -53,7 +53,7 @@ def _keeping_clouds(
     """Move below the cut the merges that rebuild one cloud. Returns the pairs and the new cut."""
     group_of, members = np.arange(len(pairs) + 1), {}
     n_below = len(pairs) + 1 - n_clusters
-    for step, (kept, gone) in enumerate(pairs):
+    for step, (kept, gone) in enumerate(pairs.tolist()):
         group_of[group_of == gone] = kept
         if step >= n_below:
             members[step] = group_of == kept

@@ -43,14 +43,17 @@ def learn(
     features = _filled(given)
     projection = learn_projection(features, encoding)
     points = features @ projection
-    grouping = Grouping.of(features, points, weights[:count][kept])
+    grouping = Grouping.of(features, points, weights[:count][kept], n_clusters)
 
     kept = _unless_too_few(np.ones(len(points), bool), grouping.is_stray, asked)
-    n_leaves = max(min(LEAVES, len(points) // ROWS_PER_LEAF), 2 * max(asked, grouping.n_clusters))
+    n_leaves = max(
+        min(LEAVES, len(points) // ROWS_PER_LEAF),
+        2 * max(asked, int(grouping.cluster_of.max()) + 1),
+    )
     leaf_of, undoing = split(
         points[kept], grouping.patch_of[kept], len(grouping.pairs) + 1, n_leaves
     )
-    means, kind_of = mean_by(leaf_of, features[kept]), grouping.cluster_of()[kept]
+    means, kind_of = mean_by(leaf_of, features[kept]), grouping.cluster_of[kept]
     winners, found, squares = _winners(means, np.unique(leaf_of), projection, given[kept])
     kinds = np.zeros(len(means), np.int32)
     kinds[leaf_of] = kind_of

@@ -8,16 +8,22 @@ from coterie.jit import inner_kernel, kernel
 from coterie.tables.graph import Graph
 from coterie.tables.sums import mean_by
 
-NEAR = 5  # neighbours whose distances set a point's own scale
-DECAY = 0.8  # a link weakens by this exponent for each of those scales that it spans
-WIDEST_SPAN = 20.0  # so that a chance gap along a thin curve does not break it
 VALLEY = 3.0  # a border between groups weakens as this power of its relative sparseness
-FAINT = 1e-4  # a link, in neighbours, that only orders groups which no neighbours join
-NO_STRENGTH = 1e-5  # strengths below this are all the same: none
-NO_CUT = 0.01  # likewise for the share of links that a level cuts
-CUT_WEIGHT = 5.0  # the share cut is a sum over all clusters, so it moves less than one strength
-MODULARITY_WEIGHT = 3.0  # decides among levels when none stands out
-SMALLEST_WEIGHT = 0.4  # against levels that only peel off a few rows
+FAINT = 1e-6  # a link, in neighbours, that only orders groups which no neighbours join
+NO_CUT = 0.02  # a share of the links that is as good as none to cut
+CUT_WEIGHT = 8.0  # the share cut is a sum over all clusters, so it moves less than one strength
+SMALLEST_WEIGHT = 0.2  # against levels that only peel off a few rows
+
+
+class Scoring(NamedTuple):
+    no_strength: float  # strengths below this are as good as none
+    modularity_weight: float  # decides among levels when none stands out
+
+
+# A thin curve holds together by weak links, so only their total absence marks its end.
+FOR_SHAPES = Scoring(1e-6, 3.0)
+# In many axes a few stray links join any two clusters, and fewer levels stand out.
+FOR_MANY_AXES = Scoring(3e-3, 8.0)
 
 
 class Merges(NamedTuple):
@@ -37,10 +43,8 @@ class Merges(NamedTuple):
             one_way = np.bincount(cells, weights.ravel(), count * count).reshape(count, count)
             return one_way + one_way.T
 
-        distances = graph.distances + np.float32(1e-6 * graph.distances.mean() + 1e-15)
-        scales, sparseness = distances[:, :NEAR].mean(axis=1), np.log(distances.mean(axis=1))
-        spans = distances / np.sqrt(scales[:, None] * scales[graph.neighbours])
-        bonds = graph.weights * np.exp(-DECAY * np.minimum(spans, WIDEST_SPAN))
+        widths = graph.distances.mean(axis=1)
+        bonds, sparseness = graph.bonds, np.log(widths + 1e-6 * widths.mean() + 1e-15)
         borders = bonds * (sparseness[:, None] + sparseness[graph.neighbours]) / 2
         layers = np.array([between_patches(each) for each in (bonds, borders, graph.weights)])
         volumes = layers.sum(axis=2)
@@ -56,7 +60,7 @@ class Merges(NamedTuple):
         _agglomerate(layers, volumes, np.empty(count), np.zeros(count, np.int64), log)
         return cls(log[:, :2].astype(np.intp), log[:, 2], 2 * log[:, 3], log[:, 4:])
 
-    def scores(self) -> np.ndarray:
+    def scores(self, scoring: Scoring) -> np.ndarray:
         """How well the tree stands to be cut into 2, 3, ... groups, short of one for each patch.
 
         A good level is one where the next split would have to break far more than those so far.
@@ -66,9 +70,9 @@ class Merges(NamedTuple):
         entropy = np.cumsum(joint * np.log(joint) - (volumes * np.log(volumes)).sum(axis=1))
         modularity = np.cumsum(2 * volumes.prod(axis=1)) - cut
         smallest = np.minimum.accumulate(volumes.min(axis=1))
-        rise = np.diff(np.log(np.maximum.accumulate(strengths) + NO_STRENGTH))
+        rise = np.diff(np.log(np.maximum.accumulate(strengths) + scoring.no_strength))
         rise += CUT_WEIGHT * np.diff(np.log(cut + NO_CUT))
-        quality = MODULARITY_WEIGHT * modularity + SMALLEST_WEIGHT * np.log(smallest)
+        quality = scoring.modularity_weight * modularity + SMALLEST_WEIGHT * np.log(smallest)
         return rise * np.sqrt(entropy[:-1].clip(0)) + quality[:-1]
 
 
