@@ -1,51 +1,53 @@
 """The default for sets."""
 
-import numpy as np
-
+from coterie.data.baskets import Baskets
+from coterie.data.sample import Sample
 from coterie.hierarchy import HierarchyClusterer
+from coterie.sets.building import build
 from coterie.sets.leaves import SetLeaves
-from coterie.sets.summaries import UNIT, WeightedRows, overlaps, scorer
-from coterie.tree import Tree, Trend
+from coterie.sets.search import find_clusters
+from coterie.tree import Tree
 
 
 class SetClusterer(HierarchyClusterer):
-    """Clusters of baskets, tags, tokens and categorical rows, with nothing to tune."""
+    """Find the groups in baskets, tags, tokens, fingerprints and categorical tables.
+
+    It takes rows of items, a sparse or dense matrix of counts, where only presence counts, or a
+    frame of categories, where each cell is an item and a missing cell is none. Row order, run and
+    thread count never change the result.
+
+    Parameters
+    ----------
+    n_clusters : int, optional
+        Exactly this many clusters, if there are that many distinct rows that hold an item. By
+        default the number is read from the data, and is 1 if the items are independent.
+    columns, ignore : list of names or positions, optional
+        The columns of a table that form clusters, and those that do not. Columns that are left
+        out still describe the clusters.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_rows,)
+        Each row's cluster, numbered from the largest. -1 marks a row that shares no item with any
+        cluster.
+    n_clusters_ : int
+
+    Examples
+    --------
+    >>> baskets = [
+    ...     ["tea", "milk", "scones"], ["tea", "scones", "jam"], ["tea", "milk", "jam", "scones"],
+    ...     ["nails", "glue", "saw"], ["nails", "saw"],
+    ... ]
+    >>> model = SetClusterer().fit(baskets)
+    >>> model.labels_.tolist()
+    [0, 0, 0, 1, 1]
+    >>> model.predict([["glue", "paint"], ["paint"]]).tolist()
+    [1, -1]
+    """
 
     _takes_sets = True
 
-    def _learn(self, sample, n_clusters):
-        n_leaves = max(64, 3 * (n_clusters or 0))
-        sample = sample.head(max(4096, 16 * n_leaves))
-        baskets = sample.rows
-        rows = WeightedRows.of(
-            baskets.starts, baskets.indices, len(baskets.items), np.sqrt(sample.copies)
-        )
-        same = np.arange(len(baskets.items), dtype=np.int32)
-        labels = np.where(np.arange(len(rows)) < n_leaves, np.arange(len(rows)), -1)
-        for _ in range(6):
-            labels = np.unique(np.append(labels, -1), return_inverse=True)[1][:-1] - 1
-            *summary, _ = rows.tally(labels, labels.max() + 1)
-            labels = scorer(*summary, rows.length).best(rows.starts, rows.indices, same)[0]
-        labels = np.unique(np.append(labels, -1), return_inverse=True)[1][:-1] - 1
-        count = max(labels.max() + 1, 1)
-        leaves = SetLeaves(baskets.items, *rows.tally(labels, count)[:4], rows.length)
-        merges, scores, alive = [], [], list(range(count))
-        base = None
-        while len(alive) > 1:
-            starts, groups, masses, sizes, _ = rows.tally(labels, count)
-            shared = np.zeros((count, count))
-            overlaps(starts, groups, masses, shared)
-            one = sizes[alive][:, None]
-            entropy = one * np.log1p(one.T / one) + one.T * np.log1p(one / one.T)
-            cost = rows.length * entropy - (shared + shared.T)[np.ix_(alive, alive)]
-            np.fill_diagonal(cost, np.inf)
-            a, b = np.unravel_index(cost.argmin(), cost.shape)
-            scores.append((cost[a, b], entropy[a, b]))
-            merges.append((alive[a], alive[b]))
-            labels = np.where(labels == alive[b], alive[a], labels)
-            del alive[b]
-        gain, entropy = np.cumsum([(0.0, 0.0), *scores[::-1]], axis=0).T
-        score = gain / (entropy + rows.weights.sum())
-        trend = Trend("Gain per unit of entropy", np.arange(1, count + 1), score)
-        tree = Tree(np.array(merges, np.int32).reshape(-1, 2), trend)
-        return leaves, tree, n_clusters or int(score.argmax()) + 1
+    def _learn(
+        self, sample: Sample[Baskets], n_clusters: int | None
+    ) -> tuple[SetLeaves, Tree, int]:
+        return build(sample, find_clusters(sample, n_clusters), n_clusters)

@@ -1,34 +1,176 @@
-"""The leaves of the default for sets."""
+"""The leaves of a model of sets: they assign rows, and take in rows and other leaves."""
 
 from functools import cached_property
+from typing import Self
 
 import numpy as np
+from msgspec.structs import replace
+from scipy import sparse
 
 from coterie.data.baskets import Baskets
+from coterie.data.hashing import hash_baskets
 from coterie.data.vocabulary import Vocabulary
-from coterie.sets.summaries import scorer
-from coterie.state import State, require_array, require_lists
+from coterie.sets.scoring import Scorer
+from coterie.sets.seeds import seeded
+from coterie.sets.summaries import Summaries
+from coterie.sets.weighted import TINY, Smoothing, WeightedRows, renumbered
+from coterie.state import State, require, require_array, require_lists
+
+KNOWN = 0.6  # rows of two groups are of one kind from this share of the likeness within either
+SUSPECTS = 4096  # of a batch's rows, those that fit worst are searched for new kinds
+SUSPECTS_PER_GROUP = 16
+LARGEST = 1e18  # bounds sizes and masses, so that their products stay finite
 
 
 class SetLeaves(State):
+    """A row goes to the leaf under which its items are likeliest.
+
+    Pins serve a fit that was asked for more clusters than the votes can tell apart: the row whose
+    known items hash to `pins[i]` belongs to leaf `pinned[i]`.
+    """
+
     items: Vocabulary
-    starts: np.ndarray
-    leaves: np.ndarray
-    masses: np.ndarray
-    sizes: np.ndarray
-    length: float
+    summaries: Summaries
+    smoothing: float  # rows like the whole data that are mixed into a leaf, for each of its own
+    pins: np.ndarray  # uint64, rising
+    pinned: np.ndarray  # int32
 
     def __post_init__(self) -> None:
-        require_lists(self.starts, len(self.items), len(self.leaves))
-        require_array(self.leaves, np.int32, [None], low=0, high=len(self.sizes))
-        require_array(self.masses, np.float32, self.leaves.shape, low=0)
+        summaries = self.summaries
+        require_array(summaries.sizes, np.float64, [None], low=TINY, high=LARGEST)
+        require_array(summaries.grains, np.float64, [len(self)], low=TINY**2, high=LARGEST)
+        require_array(summaries.groups, np.int32, [None], low=0, high=len(self))
+        require_array(summaries.masses, np.float32, summaries.groups.shape, TINY**2, LARGEST)
+        require_lists(summaries.starts, len(self.items), len(summaries.groups))
+        keys = summaries.entry_items * len(self) + summaries.groups
+        require(len(self) and np.diff(np.sort(keys)).all(), "leaves that list an item once")
+        require(TINY < self.smoothing < LARGEST, "a positive smoothing")
+        require_array(self.pins, np.uint64, [None])
+        require_array(self.pinned, np.int32, self.pins.shape, low=0, high=len(self))
+
+    @classmethod
+    def of(cls, items: Vocabulary, summaries: Summaries, smoothing: float) -> Self:
+        return cls(items, summaries, smoothing, np.zeros(0, np.uint64), np.zeros(0, np.int32))
+
+    def with_pins(self, hashes: np.ndarray, leaves: np.ndarray | None = None) -> Self:
+        """With these pins as well, by default one for each leaf. An earlier pin holds."""
+        leaves = np.arange(len(hashes)) if leaves is None else leaves
+        pins, firsts = np.unique(np.append(self.pins, hashes), return_index=True)
+        return replace(
+            self, pins=pins, pinned=np.append(self.pinned, leaves)[firsts].astype(np.int32)
+        )
 
     def __len__(self) -> int:
-        return len(self.sizes)
-
-    @cached_property
-    def _scorer(self):
-        return scorer(self.starts, self.leaves, self.masses, self.sizes, self.length)
+        return len(self.summaries)
 
     def assign(self, rows: Baskets) -> np.ndarray:
-        return self._scorer.best(rows.starts, rows.indices, self.items.find(rows.items))[0]
+        """The leaf of each row, or -1 if it shares no item with any."""
+        return self._scored(rows)[0]
+
+    def absorb(self, rows: Baskets) -> tuple[Self, np.ndarray]:
+        """Add each row of a known kind to its leaf. The mask marks the new kinds, left out.
+
+        One noisy row says little, so the rows that fit worst are grouped and judged by group.
+        """
+        rows = rows.compact()
+        labels, scores = self._scored(rows)
+        is_full = rows.lengths > 0
+        is_new = is_full & (labels < 0)
+        fits = np.where(is_full, scores / np.maximum(rows.lengths, 1), np.inf)
+        suspects = np.lexsort([rows.hashes(), fits])[: min(SUSPECTS, np.count_nonzero(is_full))]
+        if len(suspects):
+            is_new[suspects] |= self._of_new_kinds(rows.take(suspects).compact())
+        known = np.flatnonzero(is_full & ~is_new)
+        if not len(known):
+            return self, is_new
+        rows = rows.take(known).compact()
+        summaries, _ = WeightedRows.of(rows, np.ones(len(rows))).summarise(
+            renumbered(labels[known])
+        )
+        return self._with(rows.items, summaries, np.unique(labels[known])), is_new
+
+    def join(self, other: Self) -> tuple[Self, np.ndarray]:
+        """Add leaves learned apart, and say where each went.
+
+        A leaf of a known kind adds into the one most like it. The rest follow these.
+        """
+        places = self._kinds_of(other.items, other.summaries)
+        is_new = places < 0
+        places[is_new] = len(self) + np.arange(np.count_nonzero(is_new))
+        joined = self._with(other.items, other.summaries, places)
+        return joined.with_pins(other.pins, places[other.pinned]), places
+
+    @cached_property
+    def _scorer(self) -> Scorer:
+        summaries = self.summaries
+        length = summaries.sizes.sum() / summaries.grains.sum()
+        scale, bias = Smoothing(self.smoothing).scales(summaries.sizes, length)
+        return Scorer.of(summaries, 1 / np.maximum(summaries.background, TINY**2), scale, bias)
+
+    @cached_property
+    def _own_positions(self) -> np.ndarray:
+        return np.arange(len(self.items), dtype=np.int32)
+
+    def _scored(self, rows: Baskets) -> tuple[np.ndarray, np.ndarray]:
+        indices, items = rows.indices, rows.items
+        if len(indices) < len(items):  # a few rows of a wide matrix: look up only what they hold
+            indices, items = np.arange(len(indices), dtype=np.int32), items.take(indices)
+        positions = self._own_positions if items is self.items else self.items.find(items)
+        labels, scores = self._scorer.best(rows.starts, indices, positions)
+        if len(self.pins):
+            hashes = np.empty(len(rows), np.uint64)
+            hash_baskets(rows.starts, indices, items.hashes * (positions >= 0), hashes)
+            nearest = np.searchsorted(self.pins, hashes).clip(max=len(self.pins) - 1)
+            labels = np.where(self.pins[nearest] == hashes, self.pinned[nearest], labels)
+        return labels, scores
+
+    def _of_new_kinds(self, suspects: Baskets) -> np.ndarray:
+        rows = WeightedRows.of(suspects, np.ones(len(suspects)))
+        labels = seeded(rows, -(-len(rows) // SUSPECTS_PER_GROUP), 0)
+        labels = rows.moved(labels, Smoothing(self.smoothing), 2)
+        places = self._kinds_of(suspects.items, rows.summarise(labels)[0])
+        return (labels >= 0) & (places[labels] < 0)
+
+    def _side_by_side(self, items: Vocabulary, others: Summaries) -> tuple[Vocabulary, Summaries]:
+        """These leaves followed by other groups, over both vocabularies."""
+        union, positions = self.items.union(items)
+        own = self.summaries
+        at_items = np.append(own.entry_items, positions[others.entry_items])
+        at_groups = np.append(own.groups, others.groups + len(own))
+        entries = np.append(own.masses, others.masses), (at_items, at_groups)
+        matrix = sparse.csr_array(entries, (len(union), len(own) + len(others)))
+        sizes, grains = np.append(own.sizes, others.sizes), np.append(own.grains, others.grains)
+        return union, Summaries.from_matrix(matrix, sizes, grains)
+
+    def _with(self, items: Vocabulary, others: Summaries, places: np.ndarray) -> Self:
+        union, both = self._side_by_side(items, others)
+        places = np.append(np.arange(len(self)), places)
+        return replace(self, items=union, summaries=both.regrouped(places, places.max() + 1))
+
+    def _kinds_of(self, items: Vocabulary, others: Summaries) -> np.ndarray:
+        """The leaf that each other group is most like, or -1 if it is like none.
+
+        The likeness of two groups is the mean idf-weighted overlap of a row from each. A group's
+        likeness to itself leaves out each row's overlap with itself.
+        """
+        _, both = self._side_by_side(items, others)
+        grain = both.grains / both.sizes
+        idf = np.log1p(both.grains.sum() / both.sizes.sum() / np.maximum(both.background, TINY**2))
+        weighted = both.masses * idf[both.entry_items]
+        pairs = np.bincount(both.groups, weighted * (both.masses - grain[both.groups]), len(both))
+        within = pairs / (both.sizes * np.maximum(both.sizes - 1, TINY))
+        alone = np.bincount(both.groups, weighted, len(both)) * grain / both.sizes
+        within = np.where(both.sizes > 1, np.maximum(within, TINY**2), alone)
+
+        ours, theirs = slice(len(self)), slice(len(self), None)
+        shares = (both.matrix * (1 / both.sizes)).tocsc()
+        between = (shares[:, theirs].T @ (shares[:, ours] * idf[:, None])).tocoo()
+        others_at, leaves_at = between.row, between.col
+        closeness = between.data / np.sqrt(within[ours][leaves_at] + between.data)
+        order = np.lexsort([leaves_at, -closeness])
+        best = order[np.unique(others_at[order], return_index=True)[1]]
+        lesser = np.minimum(within[theirs][others_at[best]], within[ours][leaves_at[best]])
+        best = best[between.data[best] >= KNOWN * lesser]
+        places = np.full(len(others), -1)
+        places[others_at[best]] = leaves_at[best]
+        return places

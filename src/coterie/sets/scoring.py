@@ -1,4 +1,4 @@
-"""Each row's best group, by adding up what its items say for every group."""
+"""Each row's best group, by adding up the votes of its items."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -9,12 +9,15 @@ from numba import types
 from numba.extending import intrinsic
 
 from coterie.jit import kernel
+from coterie.sets.summaries import Summaries
 from coterie.threads import map_blocks
 
 LANES = 16  # int32 in one cache line
-SMALL_VOCABULARY = 1 << 16  # up to here, even items of one group may have a row of the table
+SMALL_VOCABULARY = 1 << 16  # beyond this, a table row for every rare item would waste memory
 BLOCK_ROWS = 1 << 13
-_NOTHING = np.float32(-3e38)
+FINEST_UNIT = 4096  # votes to a nat
+MOST_NATS = 32  # caps a vote and a bias, so that no row's total can overflow
+_NO_SCORE = np.int32(-(2**31) + 1)
 
 
 @dataclass(frozen=True)
@@ -29,20 +32,28 @@ class Scorer:
     votes: np.ndarray  # int32
     places: np.ndarray  # int64: where each item's row starts in `table`, or -1
     table: np.ndarray  # int32
-    bias: np.ndarray  # float32 by group, for each item of a row, padded to whole lanes
+    bias: np.ndarray  # int32 by group, counted once for each item; padded to whole lanes
+    unit: float
 
     @classmethod
     def of(
-        cls, starts: np.ndarray, groups: np.ndarray, votes: np.ndarray, bias: np.ndarray
+        cls, summaries: Summaries, item_scale: np.ndarray, group_scale: np.ndarray, bias: np.ndarray
     ) -> Self:
-        padded = np.zeros(-(-len(bias) // LANES) * LANES, np.float32)
-        padded[: len(bias)] = bias
-        shortest = max(len(padded) // LANES, 1 if len(starts) <= SMALL_VOCABULARY else 4)
+        """An item's vote for a group is ln(1 + its mass there, times both scales)."""
+        starts, groups, n_items = summaries.starts, summaries.groups, len(item_scale)
+        unit = min(FINEST_UNIT, 2**30 / MOST_NATS / max(n_items, 1))
+        width = -(-len(bias) // LANES) * LANES
+        padded = np.zeros(width, np.int32)
+        padded[: len(bias)] = np.maximum(bias - bias.max(), -MOST_NATS) * unit
+        shortest = max(width // LANES, 1 if n_items <= SMALL_VOCABULARY else 4)
         in_table = starts[1:] - starts[:-1] >= shortest
-        places = np.where(in_table, (np.cumsum(in_table) - 1) * len(padded), -1)
-        table = np.zeros(np.count_nonzero(in_table) * len(padded), np.int32)
-        _fill_table(starts, groups, votes, places, table)
-        return cls(starts, groups, votes, places, table, padded)
+        places = np.cumsum(in_table) * in_table * width - width
+        table = np.zeros(np.count_nonzero(in_table) * width, np.int32)
+        votes = np.empty(len(groups), np.int32)
+        _cast_votes(
+            starts, groups, summaries.masses, item_scale, group_scale, unit, places, votes, table
+        )
+        return cls(starts, groups, votes, places, table, padded, unit)
 
     def best(
         self,
@@ -51,22 +62,25 @@ class Scorer:
         positions: np.ndarray,
         barred: np.ndarray | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's best group among those that it shares an item with, or -1, and its score.
+        """Each row's best group of those that it shares an item with, or -1, and its score in nats.
 
         `positions` maps the rows' items to ours, or to -1. A row may not take its `barred` group.
         """
         n_rows = len(starts) - 1
-        winners = np.full(n_rows, -1, np.int32) if barred is None else barred.astype(np.int32)
+        winners = np.full(n_rows, -1, np.int32) if barred is None else barred.copy()
         scores = np.empty(n_rows, np.float32)
 
         def score_block(start: int, stop: int) -> None:
             _score_rows(
                 starts[start:], indices, positions,
-                self.starts, self.groups, self.votes, self.places, self.table, self.bias,
+                self.starts, self.groups, self.votes, self.places, self.table, self.bias, self.unit,
                 np.zeros(len(self.bias), np.int32), winners[start:stop], scores[start:stop],
             )  # fmt: skip
 
-        map_blocks(score_block, n_rows, BLOCK_ROWS)
+        if n_rows <= BLOCK_ROWS:
+            score_block(0, n_rows)
+        else:
+            map_blocks(score_block, n_rows, BLOCK_ROWS)
         return winners, scores
 
 
@@ -82,35 +96,34 @@ def _add_lanes(_: Any, target: Any, at: Any, source: Any, start: Any) -> Any:
             first = builder.gep(array.data, [arguments[place + 1]])
             return builder.bitcast(first, vector.as_pointer())
 
-        both = [builder.load(address(place), align=4, typ=vector) for place in (0, 2)]
+        both = [builder.load(address(place), align=4) for place in (0, 2)]
         builder.store(builder.add(*both), address(0), align=4)
 
     return types.void(target, at, source, start), build
 
 
 @kernel
-def _fill_table(starts, groups, votes, places, table):
+def _cast_votes(
+    starts: np.ndarray, groups: np.ndarray, masses: np.ndarray,
+    item_scale: np.ndarray, group_scale: np.ndarray, unit: float,
+    places: np.ndarray, votes: np.ndarray, table: np.ndarray,
+) -> None:  # fmt: skip
     for item in range(len(places)):
-        if places[item] >= 0:
-            for entry in range(np.uint64(starts[item]), np.uint64(starts[item + 1])):
-                table[np.uint64(places[item] + groups[entry])] = votes[entry]
+        for entry in range(np.uint64(starts[item]), np.uint64(starts[item + 1])):
+            group = np.uint32(groups[entry])
+            nats = np.log(np.float32(1 + masses[entry] * item_scale[item] * group_scale[group]))
+            votes[entry] = 1 + unit * (nats if nats < MOST_NATS else MOST_NATS)
+            if places[item] >= 0:
+                table[np.uint64(places[item]) + group] = votes[entry]
 
 
 @kernel
 def _score_rows(
-    row_starts,
-    indices,
-    positions,
-    starts,
-    groups,
-    votes,
-    places,
-    table,
-    bias,
-    totals,
-    winners,
-    scores,
-):
+    row_starts: np.ndarray, indices: np.ndarray, positions: np.ndarray,
+    starts: np.ndarray, groups: np.ndarray, votes: np.ndarray,
+    places: np.ndarray, table: np.ndarray, bias: np.ndarray, unit: float,
+    totals: np.ndarray, winners: np.ndarray, scores: np.ndarray,
+) -> None:  # fmt: skip
     width = len(totals)
     for row in range(len(winners)):
         known = 0
@@ -129,10 +142,11 @@ def _score_rows(
                     totals[np.uint32(groups[entry])] += votes[entry]
         if winners[row] >= 0:
             totals[winners[row]] = 0
-        top, winner, length = _NOTHING, -1, np.float32(known)
+        # The score and the group in one key make the search a plain maximum, which vectorises.
+        top = np.int64(_NO_SCORE) << 32
         for group in range(width):
-            score = np.float32(totals[group]) + length * bias[group]
-            if score > top and totals[group] > 0:
-                top, winner = score, group
+            score = totals[group] + known * bias[group] if totals[group] else _NO_SCORE
+            top = max(top, (np.int64(score) << 32) | (width - group))
             totals[group] = 0
-        winners[row], scores[row] = winner, top / max(length, np.float32(1))
+        winners[row] = width - (top & 0xFFFFFFFF) if top >> 32 != _NO_SCORE else -1
+        scores[row] = (top >> 32) / unit

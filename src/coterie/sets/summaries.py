@@ -1,110 +1,94 @@
-"""Weighted rows, and the additive summaries of groups of them."""
+"""The additive summaries of groups of rows, and what a merge of two of them loses."""
 
-from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
 from coterie.jit import kernel
-from coterie.sets.scoring import Scorer
-
-UNIT = 1024  # votes to a nat
+from coterie.state import State
 
 
-@dataclass(frozen=True)
-class WeightedRows:
-    by_row: sparse.csr_array
-    starts: np.ndarray
-    indices: np.ndarray
-    item_starts: np.ndarray
-    item_rows: np.ndarray
-    weights: np.ndarray
-    length: float
+class Summaries(State):
+    """For each item, the groups that hold it and its mass in each.
+
+    A row spreads its weight evenly over its items, so a group's masses sum to its size.
+    The learner makes thousands of these, so `SetLeaves` and not this class proves them sound.
+    """
+
+    starts: np.ndarray  # int64, by item
+    groups: np.ndarray  # int32
+    masses: np.ndarray  # float32
+    sizes: np.ndarray  # float64: the weight of each group's rows
+    grains: np.ndarray  # float64: the sum of those rows' weights, each over its length
+
+    def __len__(self) -> int:
+        return len(self.sizes)
 
     @classmethod
-    def of(cls, starts, indices, n_items, weights) -> Self:
-        matrix = sparse.csr_array(
-            (np.ones(len(indices), bool), indices, starts), (len(weights), n_items)
-        )
-        columns = matrix.tocsc()
-        length = float(weights @ np.diff(starts) / weights.sum())
-        return cls(
-            matrix,
-            starts,
-            indices,
-            columns.indptr.astype(np.int64),
-            columns.indices.astype(np.int32),
-            weights,
-            length,
+    def from_matrix(cls, matrix: sparse.csr_array, sizes: np.ndarray, grains: np.ndarray) -> Self:
+        starts, groups = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
+        return cls(starts, groups, matrix.data.astype(np.float32), sizes, grains)
+
+    @cached_property
+    def matrix(self) -> sparse.csr_array:
+        """The masses, of shape (items, groups)."""
+        shape = len(self.starts) - 1, len(self)
+        return sparse.csr_array((self.masses.astype(float), self.groups, self.starts), shape)
+
+    @cached_property
+    def entry_items(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+
+    @cached_property
+    def background(self) -> np.ndarray:
+        """Each item's share of all the mass."""
+        return np.bincount(self.entry_items, self.masses, len(self.starts) - 1) / self.sizes.sum()
+
+    def information(self) -> float:
+        """The mutual information of a row's group and one of its items, in nats."""
+        expected = self.sizes[self.groups] * self.background[self.entry_items]
+        return float(self.masses @ np.log(self.masses / expected) / self.sizes.sum())
+
+    def regrouped(self, places: np.ndarray, n_groups: int) -> Self:
+        """Each group added into the one at its place."""
+        entries = np.ones(len(self)), places, np.arange(len(self) + 1)
+        return self.from_matrix(
+            self.matrix @ sparse.csr_array(entries, (len(self), n_groups)),
+            np.bincount(places, self.sizes, n_groups),
+            np.bincount(places, self.grains, n_groups),
         )
 
-    def __len__(self):
-        return len(self.weights)
+    def merge_losses(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each pair of groups, the information about items and the entropy that a merge loses.
 
-    def tally(self, labels, n_groups):
-        shares = self.length / np.maximum(np.diff(self.starts), 1)
-        starts = np.zeros(len(self.item_starts), np.int64)
-        groups, masses = (
-            np.empty(len(self.indices), np.int32),
-            np.empty(len(self.indices), np.float32),
-        )
-        own = np.zeros(len(self))
-        _tally(
-            self.item_starts,
-            self.item_rows,
-            labels.astype(np.int32),
-            shares * self.weights,
-            shares,
-            np.zeros(n_groups),
-            starts,
-            groups,
-            masses,
-            own,
-        )
-        sizes = np.bincount(labels + 1, self.weights, n_groups + 1)[1:]
-        return (
-            starts,
-            groups[: starts[-1]],
-            masses[: starts[-1]],
-            sizes,
-            own / np.maximum(np.diff(self.starts), 1),
-        )
-
-
-def scorer(starts, groups, masses, sizes, length):
-    votes = (np.log1p(masses) * UNIT + 1).astype(np.int32)
-    return Scorer.of(
-        starts, groups, votes, UNIT * (np.log(sizes + 1e-9) / length - np.log1p(sizes))
-    )
+        The first is at most the second, and equal to it for groups that share no item.
+        """
+        entropy = np.empty((len(self), len(self)), np.float32)
+        information = np.zeros_like(entropy)
+        _merge_losses(self.starts, self.groups, self.masses, self.sizes, information, entropy)
+        return information, entropy
 
 
 @kernel
-def _tally(item_starts, item_rows, labels, row_masses, shares, totals, starts, groups, masses, own):
-    filled = 0
+def _merge_losses(
+    starts: np.ndarray, groups: np.ndarray, masses: np.ndarray, sizes: np.ndarray,
+    information: np.ndarray, entropy: np.ndarray,
+) -> None:  # fmt: skip
+    """With f(x) = x ln x, joining a and b loses f(a + b) - f(a) - f(b), less that of each item."""
+    own = np.empty(len(sizes))
     for item in range(len(starts) - 1):
-        for cell in range(item_starts[item], item_starts[item + 1]):
-            row = item_rows[cell]
-            group = labels[row]
-            if group >= 0:
-                if not totals[group]:
-                    groups[filled] = group
-                    filled += 1
-                totals[group] += row_masses[row]
-        for cell in range(item_starts[item], item_starts[item + 1]):
-            row = item_rows[cell]
-            if labels[row] >= 0:
-                own[row] += np.log(np.float32(1 + totals[labels[row]] - shares[row]))
-        for entry in range(starts[item], filled):
-            masses[entry], totals[groups[entry]] = totals[groups[entry]], 0
-        starts[item + 1] = filled
-
-
-@kernel
-def overlaps(starts, groups, masses, shared):
-    for item in range(len(starts) - 1):
-        for one in range(starts[item], starts[item + 1]):
-            a = np.float64(masses[one])
-            for two in range(starts[item], one):
-                b = np.float64(masses[two])
-                shared[groups[one], groups[two]] += a * np.log(1 + b / a) + b * np.log(1 + a / b)
+        first, stop = np.uint64(starts[item]), np.uint64(starts[item + 1])
+        for one in range(first, stop):
+            own[one - first] = masses[one] * np.float64(np.log(masses[one]))
+            for two in range(first, one):
+                both = masses[one] + masses[two]
+                shared = both * np.float64(np.log(both)) - own[one - first] - own[two - first]
+                information[np.uint32(groups[one]), np.uint32(groups[two])] += shared
+    for a in range(len(sizes)):
+        own[a] = sizes[a] * np.log(sizes[a])
+        for b in range(a + 1):
+            lost = (sizes[a] + sizes[b]) * np.log(sizes[a] + sizes[b]) - own[a] - own[b]
+            entropy[a, b] = entropy[b, a] = lost
+            information[a, b] = information[b, a] = lost - information[a, b] - information[b, a]

@@ -1,0 +1,163 @@
+"""From the clusters of a sample's first rows to the leaves and the tree of a model."""
+
+import numpy as np
+
+from coterie.data.baskets import Baskets
+from coterie.data.sample import Sample
+from coterie.errors import DataError
+from coterie.sets.leaves import SetLeaves
+from coterie.sets.levels import cheapest_merges
+from coterie.sets.search import MOST_SEEDS, Found, row_weights
+from coterie.sets.summaries import Summaries
+from coterie.sets.weighted import WeightedRows, renumbered
+from coterie.tree import Tree, Trend
+
+LEAVES_PER_CLUSTER = 4  # room to cut finer
+FEWEST_LEAVES = 32
+SUMMARY_CELLS = 1 << 20  # enough rows to know the items that new rows will hold
+MOST_MERGED = 2 * MOST_SEEDS + 1  # further leaves hang beside the leaf that they came from
+
+
+def build(
+    sample: Sample[Baskets], found: Found, n_clusters: int | None
+) -> tuple[SetLeaves, Tree, int]:
+    """Leaves that each win a row of the sample, their tree, and where to cut it."""
+    affordable = int(np.searchsorted(sample.rows.starts, SUMMARY_CELLS))
+    sample = sample.head(max(affordable, len(found.labels), (n_clusters or 0) + 1))
+    if not sample.rows.n_cells:
+        raise DataError("Every row is empty, so there is nothing to cluster by.")
+    draft = _Draft(sample, found)
+    draft.take_in_other_rows(own_cluster=n_clusters is None and found.labels.max() > 0)
+    if n_clusters is not None:
+        draft.set_odd_rows_apart(n_clusters - draft.n_clusters, most=MOST_MERGED)
+    leaves = draft.settled()
+    n_merged = len(leaves)
+    merges = _merges(leaves.summaries, draft.clusters)
+    if n_clusters is not None and n_merged < n_clusters:
+        parents = draft.set_odd_rows_apart(n_clusters - n_merged, most=n_clusters)
+        merges = [*zip(parents.tolist(), range(n_merged, n_clusters), strict=False), *merges]
+        leaves = draft.pinned()
+    tree = Tree(np.array(merges, np.int32).reshape(-1, 2), _trend(found))
+    return leaves, tree, n_clusters or draft.n_clusters
+
+
+class _Draft:
+    """The leaf of each row and the cluster of each leaf, while they change."""
+
+    def __init__(self, sample: Sample[Baskets], found: Found) -> None:
+        self.sample, self.smoothing = sample, found.smoothing
+        self.rows = WeightedRows.of(sample.rows, row_weights(sample))
+        self.is_full = sample.rows.lengths > 0
+        self.labels = np.full(len(sample), -1, np.int32)
+        self.labels[: len(found.labels)], self.clusters = _split(found)
+
+    @property
+    def n_clusters(self) -> int:
+        return len(np.unique(self.clusters))
+
+    def take_in_other_rows(self, own_cluster: bool) -> None:
+        """Rows that share nothing with any leaf, even once the rest are in, get one of their own."""
+        for _ in range(2):
+            is_out = self.is_full & (self.labels < 0)
+            if is_out.any() and len(self.clusters):
+                outsiders = self.sample.rows.take(np.flatnonzero(is_out))
+                self.labels[is_out] = self._leaves().assign(outsiders)
+        if (is_out := self.is_full & (self.labels < 0)).any():
+            sizes = np.bincount(self.clusters, self.rows.sizes(self.labels), 1)
+            is_apart = own_cluster and self.sample.is_whole
+            self.labels[is_out] = len(self.clusters)
+            self.clusters = np.append(self.clusters, len(sizes) if is_apart else sizes.argmin())
+
+    def set_odd_rows_apart(self, count: int, most: int) -> np.ndarray:
+        """Make a cluster of each of the rows that fit worst. Returns the leaves that they left."""
+        count = min(count, most - len(self.clusters))
+        if count <= 0:
+            return np.zeros(0, int)
+        summaries, _ = self.rows.summarise(self.labels)
+        cells = summaries.matrix[
+            self.rows.indices, np.repeat(self.labels, self.sample.rows.lengths)
+        ]
+        held = np.bincount(
+            np.repeat(np.arange(len(self.rows)), self.sample.rows.lengths), cells, len(self.rows)
+        )
+        order = np.argsort(
+            held / self.rows.lengths / summaries.grains[self.labels] * self.rows.weights,
+            kind="stable",
+        )
+        order = order[self.is_full[order]]
+        last_of_leaf = len(order) - 1 - np.unique(self.labels[order[::-1]], return_index=True)[1]
+        odd = np.delete(order, last_of_leaf)[:count]
+        parents = self.labels[odd]
+        self.labels[odd] = len(self.clusters) + np.arange(len(odd))
+        self.clusters = np.append(self.clusters, self.clusters.max() + 1 + np.arange(len(odd)))
+        return parents
+
+    def settled(self) -> SetLeaves:
+        """The leaves, once those that win no row have given theirs up."""
+        while True:
+            leaves = self._leaves()
+            winners = leaves.assign(self.sample.rows)
+            wins = np.bincount(winners + 1, minlength=len(leaves) + 1)[1:] > 0
+            if wins.all():
+                return leaves
+            self.labels = renumbered(np.where(wins[self.labels], self.labels, winners))
+            self.clusters = self.clusters[wins]
+
+    def pinned(self) -> SetLeaves:
+        """The leaves, each with a row that is its own whatever the votes say."""
+        labels, firsts = np.unique(self.labels, return_index=True)
+        return self._leaves().with_pins(self.sample.hashes[firsts[labels >= 0]])
+
+    def _leaves(self) -> SetLeaves:
+        summaries, _ = self.rows.summarise(self.labels)
+        return SetLeaves.of(self.sample.rows.items, summaries, self.smoothing.amount)
+
+
+def _split(found: Found) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's leaf and each leaf's cluster, from a finer level of the same descent.
+
+    A finer group becomes a leaf of the cluster that holds most of it. Its other rows go to the
+    largest leaf of their own cluster.
+    """
+    labels, held = found.labels, found.labels >= 0
+    if not held.any():
+        return labels, np.zeros(0, int)
+    wanted = max(LEAVES_PER_CLUSTER * (labels.max() + 1), FEWEST_LEAVES)
+    enough = [level for level in found.descent if level.count >= wanted]
+    fine = (enough[-1] if enough else found.descent[0]).labels + 1
+    width = np.int64(fine.max() + 1)
+    cells, cell_of, sizes = np.unique(
+        (labels * width + fine)[held], return_inverse=True, return_counts=True
+    )
+    clusters, groups = np.divmod(cells, width)
+    by_size = np.argsort(-sizes, kind="stable")
+    target = by_size[np.unique(clusters[by_size], return_index=True)[1]][clusters]
+    majorities = by_size[np.unique(groups[by_size], return_index=True)[1]]
+    target[majorities] = majorities
+    leaves = labels.copy()
+    leaves[held] = renumbered(target)[cell_of]
+    return leaves, clusters[np.unique(target)]
+
+
+def _merges(summaries: Summaries, clusters: np.ndarray) -> list[tuple[int, int]]:
+    """Pairs of leaves by the information that they lose, those within a cluster first."""
+    merges: list[tuple[int, int]] = []
+    first_leaves, n_clusters = np.arange(len(summaries)), len(np.unique(clusters))
+    while (count := len(summaries)) > 1:
+        costs, _ = summaries.merge_losses()
+        if count > n_clusters:
+            costs[clusters[:, None] != clusters] = np.inf
+        places, pairs = cheapest_merges(costs, max(1, count // 3))
+        merges += [(first_leaves[a], first_leaves[b]) for a, b in pairs]
+        firsts = np.unique(places, return_index=True)[1]
+        first_leaves, clusters = first_leaves[firsts], clusters[firsts]
+        summaries = summaries.regrouped(places, len(firsts))
+    return merges
+
+
+def _trend(found: Found) -> Trend:
+    counts = np.array([level.count for level in found.descent], np.int64)
+    clusters, places = np.unique(counts, return_inverse=True)
+    scores = np.zeros(len(clusters))
+    np.maximum.at(scores, places, found.scores)
+    return Trend("Separation", clusters, scores)

@@ -1,0 +1,71 @@
+"""Levels: the partitions that a descent passes through, and the choice among them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from coterie.sets.weighted import TINY, entropy, renumbered
+
+ONE_BY_ONE = 10  # up to here every number of groups gets a level
+FALL = 4  # beyond that, a round merges one group in this many
+
+
+@dataclass(frozen=True)
+class Level:
+    labels: np.ndarray  # int32 from 0; -1 for a row that shares no item with any group
+    count: int
+    score: float  # comparable only among levels that one method found in the same rows
+
+
+Descent = Sequence[Level]  # from fine to coarse
+
+
+def round_size(count: int, stop_at: int) -> int:
+    """How many merges the next round makes, so that it does not pass `stop_at` groups."""
+    return max(1, min(count // FALL, count - max(stop_at, ONE_BY_ONE)))
+
+
+def cheapest_merges(costs: np.ndarray, most: int) -> tuple[np.ndarray, list[tuple[int, int]]]:
+    """Join groups to their nearest, cheapest first. Returns each group's new number, and the pairs.
+
+    An infinite cost forbids a merge. It overwrites the diagonal.
+    """
+    np.fill_diagonal(costs, np.inf)
+    nearest = costs.argmin(axis=1)
+    lowest = costs[np.arange(len(costs)), nearest]
+    roots, pairs = np.arange(len(costs)), []
+    for group in np.argsort(lowest, kind="stable").tolist():
+        if len(pairs) == most or lowest[group] == np.inf:
+            break
+        if roots[group] != roots[nearest[group]]:
+            roots[roots == roots[group]] = roots[nearest[group]]
+            pairs.append((group, int(nearest[group])))
+    return renumbered(roots), pairs
+
+
+def relabelled(labels: np.ndarray, places: np.ndarray) -> np.ndarray:
+    return np.append(places, -1).astype(np.int32)[labels]
+
+
+def nearest_level(descent: Descent, count: int) -> Level:
+    return min(descent, key=lambda level: abs(level.count - count))
+
+
+def agreement(level: Level, others: Sequence[Descent]) -> float:
+    """How far other descents found the same groups: their mean adjusted mutual information."""
+    return float(
+        np.mean([_adjusted(level.labels, nearest_level(d, level.count).labels) for d in others])
+    )
+
+
+def _adjusted(first: np.ndarray, second: np.ndarray) -> float:
+    """Rows stand in random order, so shifting one side by a row shows what chance gives."""
+
+    def joint(other: np.ndarray) -> float:
+        cells = first.astype(np.int64) * (len(first) + 1) + other
+        return entropy(np.unique(cells, return_counts=True)[1])
+
+    alone = (entropy(np.bincount(first + 1)) + entropy(np.bincount(second + 1))) / 2
+    chance = joint(np.roll(second, 1))
+    return max(0.0, 1 - (joint(second) - alone) / max(chance - alone, TINY))

@@ -1,0 +1,195 @@
+"""The descent for bursty rows, such as documents and baskets, over a graph of near neighbours."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from coterie.jit import kernel
+from coterie.sets.levels import ONE_BY_ONE, Descent, Level, cheapest_merges, relabelled, round_size
+from coterie.sets.weighted import TINY, Smoothing, WeightedRows, entropy, renumbered
+from coterie.threads import map_blocks
+
+NEIGHBOURS = 30
+FEWEST_PARTS = 6  # a row's neighbours are at most one in this many rows
+COMMON = 0.2  # an item in a larger share of the rows says little, and would cost the most...
+FEW_ROWS = 200  # ...unless that is fewer rows than this
+BLOCK_ROWS = 512
+FIRST_RESOLUTION = 6  # of modularity, which then gives a few dozen groups or more
+FIRST_PASSES = 3
+RESOLUTION = 1.5  # above 1, so that large groups do not drain small ones
+STRAY_LINK = 0.1  # added between all groups, so that those with no link merge smallest first
+CRISP = 0.85  # separation from which the groups are as good as a mixture's
+
+# A level's score is its separation times H^0.3 exp(-0.1 H), for entropy H. Separation alone
+# always prefers two groups. This weight rises steeply at first, and peaks at 20 equal groups.
+DETAIL, CROWDING = 0.3, 0.1
+TOLERANCE = 0.015  # scores that differ by this share are about equally good
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """A graph that links each row to those most like it, as lists of edges by row."""
+
+    rows: WeightedRows
+    smoothing: Smoothing
+    starts: np.ndarray  # int64
+    ends: np.ndarray  # int32
+    strengths: np.ndarray  # float32
+    degrees: np.ndarray
+
+    @classmethod
+    def of(cls, rows: WeightedRows, smoothing: Smoothing) -> Self:
+        n_rows, matrix = len(rows), rows.matrix()
+        squares = rows.idf() ** 2 * (np.diff(rows.item_starts) <= max(COMMON * n_rows, FEW_ROWS))
+        scales = 1 / np.sqrt(matrix @ squares + TINY)
+        # Long rows are a little like all others. Their usual cosine is taken off.
+        totals = np.maximum(scales * (matrix @ (squares * (matrix.T @ scales))) - 1, 0)
+        typical = totals / np.sqrt(totals.sum() + TINY)
+        count = int(np.clip(n_rows // FEWEST_PARTS, 1, NEIGHBOURS))
+        ends, strengths = np.zeros((n_rows, count), np.int32), np.zeros((n_rows, count), np.float32)
+        squares, scales, typical = (each.astype(np.float32) for each in (squares, scales, typical))
+
+        def search(start: int, stop: int) -> None:
+            _nearest(
+                rows.starts, rows.indices, rows.item_starts, rows.item_rows,
+                squares, scales, typical,
+                start, np.zeros(n_rows, np.float32), ends[start:stop], strengths[start:stop],
+            )  # fmt: skip
+
+        map_blocks(search, n_rows, BLOCK_ROWS)
+        strengths *= (rows.weights / (strengths.mean(axis=1) + TINY))[:, None]
+        entries = strengths.ravel(), ends.ravel(), np.arange(n_rows + 1) * count
+        graph = sparse.csr_array(entries, (n_rows, n_rows))
+        graph = graph + graph.T
+        starts, degrees = graph.indptr.astype(np.int64), graph.sum(axis=1).astype(float)
+        return cls(rows, smoothing, starts, graph.indices.astype(np.int32), graph.data, degrees)
+
+    def descend(self, seed: int, stop_at: int) -> Descent:
+        """Merge the groups with the most links for their size, and move rows after each round."""
+        order = np.random.default_rng(seed).permutation(len(self.rows))
+        labels = renumbered(np.where(self.degrees > 0, np.arange(len(order)), -1))
+        labels = self._followed(labels, order, max(FIRST_RESOLUTION, stop_at), FIRST_PASSES)
+        levels: list[Level] = []
+        while True:
+            links = self._links(labels)
+            count, volumes = len(links), links.sum(axis=1) + TINY
+            spread = entropy(volumes)
+            # Rows have yet to move by their items, so the first level looks better than it is.
+            weight = spread**DETAIL * np.exp(-CROWDING * spread) if levels else TINY
+            levels.append(Level(labels, count, _separation(links) * weight))
+            if count <= max(stop_at, 2):
+                return levels
+            costs = np.outer(volumes, volumes) / (links + STRAY_LINK)
+            labels = relabelled(labels, cheapest_merges(costs, round_size(count, stop_at))[0])
+            moved = self.rows.moved(self._followed(labels, order, RESOLUTION, 1), self.smoothing, 1)
+            labels = moved if moved.max() + 1 >= max(stop_at, 2) else labels
+
+    def is_crisp(self, level: Level) -> bool:
+        return _separation(self._links(level.labels)) > CRISP
+
+    def _links(self, labels: np.ndarray) -> np.ndarray:
+        links = np.zeros((labels.max() + 1,) * 2)
+        _count_links(self.starts, self.ends, self.strengths, labels, links)
+        return links
+
+    def _followed(
+        self, labels: np.ndarray, order: np.ndarray, resolution: float, passes: int
+    ) -> np.ndarray:
+        labels = labels.copy()
+        volumes = np.bincount(labels + 1, self.degrees)[1:]
+        scale, pulls = resolution / self.degrees.sum(), np.zeros_like(volumes)
+        edges = self.starts, self.ends, self.strengths
+        for _ in range(passes):
+            _follow(*edges, self.degrees, order, scale, volumes, pulls, labels)
+        return renumbered(labels)
+
+
+def central_level(descents: Sequence[Descent]) -> tuple[Level, Descent]:
+    """The best level at the middle of the good ones. On a flat trend the very best is luck."""
+    pairs = [(level, descent) for descent in descents for level in descent]
+    scores = np.log([level.score + TINY**2 for level, _ in pairs])
+    sizes = np.log([level.count for level, _ in pairs])
+    distances = abs(sizes - np.average(sizes, weights=np.exp((scores - scores.max()) / TOLERANCE)))
+    is_central = distances <= distances.min() + 1 / ONE_BY_ONE
+    return pairs[np.where(is_central, scores, -np.inf).argmax()]
+
+
+def _separation(links: np.ndarray) -> float:
+    """The share of links that stay within groups, from 0 at chance to 1: Cohen's kappa."""
+    volumes = links.sum(axis=1) / links.sum()
+    chance = volumes @ volumes
+    return max(0.0, float((np.trace(links) / links.sum() - chance) / (1 - chance + TINY)))
+
+
+@kernel
+def _nearest(
+    starts: np.ndarray, indices: np.ndarray, item_starts: np.ndarray, item_rows: np.ndarray,
+    squares: np.ndarray, scales: np.ndarray, typical: np.ndarray,
+    first: int, products: np.ndarray, ends: np.ndarray, strengths: np.ndarray,
+) -> None:  # fmt: skip
+    """Each row's neighbours, strongest first, by the cosine less what is typical of both rows."""
+    last = ends.shape[1] - 1
+    for place in range(len(ends)):
+        row = first + place
+        for cell in range(starts[row], starts[row + 1]):
+            item = indices[cell]
+            square = squares[item]
+            if square > 0:
+                for entry in range(np.uint64(item_starts[item]), np.uint64(item_starts[item + 1])):
+                    products[np.uint32(item_rows[entry])] += square
+        products[row] = 0
+        scale, usual, weakest = scales[row], typical[row], np.float32(0)
+        for other in range(len(products)):
+            strength = products[other] * scales[other] * scale - typical[other] * usual
+            products[other] = 0
+            if strength > weakest:
+                rank = last
+                while rank > 0 and strengths[place, rank - 1] < strength:
+                    strengths[place, rank] = strengths[place, rank - 1]
+                    ends[place, rank] = ends[place, rank - 1]
+                    rank -= 1
+                strengths[place, rank], ends[place, rank] = strength, other
+                weakest = strengths[place, last]
+
+
+@kernel
+def _follow(
+    starts: np.ndarray, ends: np.ndarray, strengths: np.ndarray, degrees: np.ndarray,
+    order: np.ndarray, scale: float, volumes: np.ndarray, pulls: np.ndarray, labels: np.ndarray,
+) -> None:  # fmt: skip
+    """Move each row in turn to the group that raises modularity most."""
+    for row in order:
+        best = labels[row]
+        if best < 0:
+            continue
+        first, stop = np.uint64(starts[row]), np.uint64(starts[row + 1])
+        for edge in range(first, stop):
+            group = labels[np.uint32(ends[edge])]
+            if group >= 0:
+                pulls[np.uint32(group)] += strengths[edge]
+        volumes[best] -= degrees[row]
+        price = scale * degrees[row]
+        top = pulls[best] - price * volumes[best]
+        for edge in range(first, stop):
+            group = labels[np.uint32(ends[edge])]
+            if group >= 0 and pulls[np.uint32(group)] > 0:
+                if pulls[group] - price * volumes[group] > top:
+                    top, best = pulls[group] - price * volumes[group], group
+                pulls[group] = 0
+        labels[row] = best
+        volumes[best] += degrees[row]
+
+
+@kernel
+def _count_links(
+    starts: np.ndarray, ends: np.ndarray, strengths: np.ndarray, labels: np.ndarray,
+    links: np.ndarray,
+) -> None:  # fmt: skip
+    for row in range(len(labels)):
+        for edge in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            group = labels[np.uint32(ends[edge])]
+            if group >= 0 and labels[row] >= 0:
+                links[np.uint32(labels[row]), np.uint32(group)] += strengths[edge]
