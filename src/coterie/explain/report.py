@@ -21,6 +21,8 @@ MOST_LEFT_OUT = 40
 MOST_BREAKS = 8
 MOST_IN_NOTEBOOK = 20
 
+LONGEST_WORD = 20  # that fits a line of a card's title on a phone
+
 
 def as_page(summary: Summary, evidence: Evidence) -> str:
     listed = summary.largest(MOST_CARDS + MOST_LISTED)
@@ -46,8 +48,10 @@ def as_notebook_table(summary: Summary) -> str:
 
 
 def _words(text: str, most: int) -> Markup:
-    """Escaped, and with leave to break a long_column_name after an underscore."""
-    return Markup("_<wbr>").join(harmless(text, most).split("_", MOST_BREAKS))
+    """Escaped, and if it has a very_long_column_name, with leave to break after an underscore."""
+    text = harmless(text, most)
+    is_long = any(len(word) > LONGEST_WORD for word in text.split())
+    return Markup("_<wbr>").join(text.split("_", MOST_BREAKS if is_long else 0))
 
 
 def _render(template: str, **values: Any) -> str:
