@@ -65,6 +65,7 @@ def test_a_mark_that_could_be_either_is_asked_about(column):
 def test_other_columns_settle_the_mark(save):
     assert plain(read(save("a;b\n1.234;0,5\n2.000;1,25\n")))["a"] == [1234, 2000]
     assert plain(read(save("a;b\n1.234;0.5\n2.000;1.25\n")))["a"] == [1.234, 2]
+    assert plain(read(save("a;b\n950;0,5\n1.050;1,25\n")))["a"] == [950, 1050]
     with pytest.raises(DataError, match="--decimal"):
         read(save("a;b\n950;0,5\n1,050;1,25\n"))
 

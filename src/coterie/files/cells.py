@@ -203,7 +203,8 @@ _EITHER = {
 
 def looks_grouped(cells: pl.Series) -> bool:
     """Whether it is like 950 and 1,050, where commas for decimals would leave a wide gap."""
-    return bool(cells.str.contains(r"^\d{3}$").any() and not cells.str.contains(r"\d\d,").any())
+    has = cells.str.contains
+    return bool(has(r"^\d{3}$").any() and has(r"^\d,").any() and not has(r"\d\d,").any())
 
 
 def _kind_of(style: Style) -> "Kind":

@@ -31,7 +31,7 @@ def _flat(column: pl.Series) -> Iterator[pl.Series]:
         for at in range(width):
             yield column.list.get(at, null_on_oob=True).alias(f"{column.name}.{at}")
     elif column.dtype == pl.Binary:
-        yield column.bin.encode("hex")
+        yield ("0x" + column.bin.encode("hex")).alias(column.name)
     else:
         yield column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum) else column
 
