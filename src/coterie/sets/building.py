@@ -6,8 +6,9 @@ from coterie.data.baskets import Baskets
 from coterie.data.sample import Sample
 from coterie.errors import DataError
 from coterie.sets.leaves import SetLeaves
-from coterie.sets.levels import cheapest_merges
-from coterie.sets.search import MOST_SEEDS, Found, row_weights
+from coterie.sets.levels import cheapest_merges, relabelled
+from coterie.sets.search import MOST_SEEDS, Found, find_clusters, row_weights
+from coterie.sets.smoothing import BURSTY
 from coterie.sets.summaries import Summaries
 from coterie.sets.weighted import WeightedRows, renumbered
 from coterie.tree import Tree, Trend
@@ -15,6 +16,9 @@ from coterie.tree import Tree, Trend
 LEAVES_PER_CLUSTER = 4  # room to cut finer
 FEWEST_LEAVES = 32
 SUMMARY_CELLS = 1 << 20  # enough rows to know the items that new rows will hold
+SUSPECT_SHARE = 0.02  # of the rows, those that fit worst are searched for rare clusters
+FEWEST_RARE = 16  # rows that make such a cluster
+COHERENT = 0.5  # its rows are at least this much alike, beside those of the median cluster
 MOST_MERGED = 2 * MOST_SEEDS + 1  # further leaves hang beside the leaf that they came from
 
 
@@ -27,7 +31,10 @@ def build(
     if not sample.rows.n_cells:
         raise DataError("Every row is empty, so there is nothing to cluster by.")
     draft = _Draft(sample, found)
-    draft.take_in_other_rows(own_cluster=n_clusters is None and found.labels.max() > 0)
+    may_add_clusters = n_clusters is None and found.labels.max() > 0
+    draft.take_in_other_rows(may_add_clusters)
+    if may_add_clusters and len(sample) > len(found.labels) and found.smoothing is not BURSTY:
+        draft.add_rare_clusters()
     if n_clusters is not None:
         draft.set_odd_rows_apart(n_clusters - draft.n_clusters, most=MOST_MERGED)
     leaves = draft.settled()
@@ -56,7 +63,7 @@ class _Draft:
         return len(np.unique(self.clusters))
 
     def take_in_other_rows(self, own_cluster: bool) -> None:
-        """Rows that share nothing with any leaf, even once the rest are in, get one of their own."""
+        """Rows that share nothing with any leaf, even once the rest are in, get their own."""
         for _ in range(2):
             is_out = self.is_full & (self.labels < 0)
             if is_out.any() and len(self.clusters):
@@ -68,22 +75,34 @@ class _Draft:
             self.labels[is_out] = len(self.clusters)
             self.clusters = np.append(self.clusters, len(sizes) if is_apart else sizes.argmin())
 
+    def add_rare_clusters(self) -> None:
+        """The first rows held too few of a rare cluster to pay for it. These rows may not."""
+        clusters = relabelled(self.labels, self.clusters)
+        count = int(SUSPECT_SHARE * len(clusters))
+        suspects = np.sort(np.argsort(self.rows.fits(clusters), kind="stable")[:count])
+        summaries, _ = self.rows.summarise(clusters)
+        known = SetLeaves.of(self.sample.rows.items, summaries, self.smoothing)
+        new = suspects[known.of_new_kinds(self.sample.rows.take(suspects))]
+        if len(new) < FEWEST_RARE:
+            return
+        kinds = np.full(len(clusters), -1, np.int32)
+        kinds[new] = find_clusters(self.sample.take(new), None).labels
+        rare, _ = self.rows.summarise(kinds)
+        even = np.ones(self.rows.n_items)
+        is_coherent = rare.likeness(even) >= COHERENT * np.median(summaries.likeness(even))
+        for kind in np.flatnonzero(is_coherent & (rare.sizes >= FEWEST_RARE)):
+            self.labels[kinds == kind] = len(self.clusters)
+            self.clusters = np.append(self.clusters, self.clusters.max() + 1)
+        self.clusters = self.clusters[np.unique(self.labels[self.labels >= 0])]
+        self.labels = renumbered(self.labels)
+
     def set_odd_rows_apart(self, count: int, most: int) -> np.ndarray:
         """Make a cluster of each of the rows that fit worst. Returns the leaves that they left."""
         count = min(count, most - len(self.clusters))
         if count <= 0:
             return np.zeros(0, int)
-        summaries, _ = self.rows.summarise(self.labels)
-        cells = summaries.matrix[
-            self.rows.indices, np.repeat(self.labels, self.sample.rows.lengths)
-        ]
-        held = np.bincount(
-            np.repeat(np.arange(len(self.rows)), self.sample.rows.lengths), cells, len(self.rows)
-        )
-        order = np.argsort(
-            held / self.rows.lengths / summaries.grains[self.labels] * self.rows.weights,
-            kind="stable",
-        )
+        oddness = self.rows.fits(self.labels) + np.log(self.rows.weights)  # rare rows first
+        order = np.argsort(oddness, kind="stable")
         order = order[self.is_full[order]]
         last_of_leaf = len(order) - 1 - np.unique(self.labels[order[::-1]], return_index=True)[1]
         odd = np.delete(order, last_of_leaf)[:count]
@@ -110,7 +129,7 @@ class _Draft:
 
     def _leaves(self) -> SetLeaves:
         summaries, _ = self.rows.summarise(self.labels)
-        return SetLeaves.of(self.sample.rows.items, summaries, self.smoothing.amount)
+        return SetLeaves.of(self.sample.rows.items, summaries, self.smoothing)
 
 
 def _split(found: Found) -> tuple[np.ndarray, np.ndarray]:

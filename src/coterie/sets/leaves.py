@@ -12,8 +12,9 @@ from coterie.data.hashing import hash_baskets
 from coterie.data.vocabulary import Vocabulary
 from coterie.sets.scoring import Scorer
 from coterie.sets.seeds import seeded
+from coterie.sets.smoothing import Smoothing
 from coterie.sets.summaries import Summaries
-from coterie.sets.weighted import TINY, Smoothing, WeightedRows, renumbered
+from coterie.sets.weighted import TINY, WeightedRows, renumbered
 from coterie.state import State, require, require_array, require_lists
 
 KNOWN = 0.6  # rows of two groups are of one kind from this share of the likeness within either
@@ -31,7 +32,7 @@ class SetLeaves(State):
 
     items: Vocabulary
     summaries: Summaries
-    smoothing: float  # rows like the whole data that are mixed into a leaf, for each of its own
+    smoothing: Smoothing
     pins: np.ndarray  # uint64, rising
     pinned: np.ndarray  # int32
 
@@ -44,12 +45,12 @@ class SetLeaves(State):
         require_lists(summaries.starts, len(self.items), len(summaries.groups))
         keys = summaries.entry_items * len(self) + summaries.groups
         require(len(self) and np.diff(np.sort(keys)).all(), "leaves that list an item once")
-        require(TINY < self.smoothing < LARGEST, "a positive smoothing")
+        require(self.smoothing.of_background, "leaves smoothed by the background")
         require_array(self.pins, np.uint64, [None])
         require_array(self.pinned, np.int32, self.pins.shape, low=0, high=len(self))
 
     @classmethod
-    def of(cls, items: Vocabulary, summaries: Summaries, smoothing: float) -> Self:
+    def of(cls, items: Vocabulary, summaries: Summaries, smoothing: Smoothing) -> Self:
         return cls(items, summaries, smoothing, np.zeros(0, np.uint64), np.zeros(0, np.int32))
 
     def with_pins(self, hashes: np.ndarray, leaves: np.ndarray | None = None) -> Self:
@@ -68,10 +69,7 @@ class SetLeaves(State):
         return self._scored(rows)[0]
 
     def absorb(self, rows: Baskets) -> tuple[Self, np.ndarray]:
-        """Add each row of a known kind to its leaf. The mask marks the new kinds, left out.
-
-        One noisy row says little, so the rows that fit worst are grouped and judged by group.
-        """
+        """Add each row of a known kind to its leaf. The mask marks the new kinds, left out."""
         rows = rows.compact()
         labels, scores = self._scored(rows)
         is_full = rows.lengths > 0
@@ -79,7 +77,7 @@ class SetLeaves(State):
         fits = np.where(is_full, scores / np.maximum(rows.lengths, 1), np.inf)
         suspects = np.lexsort([rows.hashes(), fits])[: min(SUSPECTS, np.count_nonzero(is_full))]
         if len(suspects):
-            is_new[suspects] |= self._of_new_kinds(rows.take(suspects).compact())
+            is_new[suspects] |= self.of_new_kinds(rows.take(suspects))
         known = np.flatnonzero(is_full & ~is_new)
         if not len(known):
             return self, is_new
@@ -104,7 +102,7 @@ class SetLeaves(State):
     def _scorer(self) -> Scorer:
         summaries = self.summaries
         length = summaries.sizes.sum() / summaries.grains.sum()
-        scale, bias = Smoothing(self.smoothing).scales(summaries.sizes, length)
+        scale, bias = self.smoothing.scales(summaries.sizes, length)
         return Scorer.of(summaries, 1 / np.maximum(summaries.background, TINY**2), scale, bias)
 
     @cached_property
@@ -124,10 +122,12 @@ class SetLeaves(State):
             labels = np.where(self.pins[nearest] == hashes, self.pinned[nearest], labels)
         return labels, scores
 
-    def _of_new_kinds(self, suspects: Baskets) -> np.ndarray:
+    def of_new_kinds(self, suspects: Baskets) -> np.ndarray:
+        """Which rows are like no leaf. One noisy row says little, so they are judged in groups."""
+        suspects = suspects.compact()
         rows = WeightedRows.of(suspects, np.ones(len(suspects)))
         labels = seeded(rows, -(-len(rows) // SUSPECTS_PER_GROUP), 0)
-        labels = rows.moved(labels, Smoothing(self.smoothing), 2)
+        labels = rows.moved(labels, self.smoothing, 2)
         places = self._kinds_of(suspects.items, rows.summarise(labels)[0])
         return (labels >= 0) & (places[labels] < 0)
 
@@ -150,18 +150,11 @@ class SetLeaves(State):
     def _kinds_of(self, items: Vocabulary, others: Summaries) -> np.ndarray:
         """The leaf that each other group is most like, or -1 if it is like none.
 
-        The likeness of two groups is the mean idf-weighted overlap of a row from each. A group's
-        likeness to itself leaves out each row's overlap with itself.
+        The likeness of two groups is the mean idf-weighted overlap of a row from each.
         """
         _, both = self._side_by_side(items, others)
-        grain = both.grains / both.sizes
         idf = np.log1p(both.grains.sum() / both.sizes.sum() / np.maximum(both.background, TINY**2))
-        weighted = both.masses * idf[both.entry_items]
-        pairs = np.bincount(both.groups, weighted * (both.masses - grain[both.groups]), len(both))
-        within = pairs / (both.sizes * np.maximum(both.sizes - 1, TINY))
-        alone = np.bincount(both.groups, weighted, len(both)) * grain / both.sizes
-        within = np.where(both.sizes > 1, np.maximum(within, TINY**2), alone)
-
+        within = both.likeness(idf)
         ours, theirs = slice(len(self)), slice(len(self), None)
         shares = (both.matrix * (1 / both.sizes)).tocsc()
         between = (shares[:, theirs].T @ (shares[:, ours] * idf[:, None])).tocoo()

@@ -6,8 +6,9 @@ import numpy as np
 
 from coterie.sets.levels import FALL, Descent, Level, cheapest_merges, relabelled, round_size
 from coterie.sets.seeds import seeded
+from coterie.sets.smoothing import Smoothing
 from coterie.sets.summaries import Summaries
-from coterie.sets.weighted import Smoothing, WeightedRows, entropy
+from coterie.sets.weighted import WeightedRows, entropy
 
 FIRST_PASSES = 3  # of moves, from the seeds
 PASSES = 2  # after each round of merges

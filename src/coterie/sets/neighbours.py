@@ -9,7 +9,8 @@ from scipy import sparse
 
 from coterie.jit import kernel
 from coterie.sets.levels import ONE_BY_ONE, Descent, Level, cheapest_merges, relabelled, round_size
-from coterie.sets.weighted import TINY, Smoothing, WeightedRows, entropy, renumbered
+from coterie.sets.smoothing import Smoothing
+from coterie.sets.weighted import TINY, WeightedRows, entropy, renumbered
 from coterie.threads import map_blocks
 
 NEIGHBOURS = 30

@@ -11,8 +11,9 @@ from coterie.sets.dependence import items_go_together
 from coterie.sets.levels import Descent, Level, agreement
 from coterie.sets.mixture import DISJOINT, Mixture
 from coterie.sets.neighbours import NEIGHBOURS, Neighbours, central_level
+from coterie.sets.smoothing import BURSTY, COUNTS, DENSE, SPARSE, Smoothing
 from coterie.sets.survey import Survey
-from coterie.sets.weighted import Smoothing, WeightedRows, entropy
+from coterie.sets.weighted import WeightedRows, entropy
 from coterie.threads import thread_map
 
 FIRST_ROWS = 4096  # 20 rows for a cluster of 0.5%
@@ -24,10 +25,6 @@ SEEDS_PER_CLUSTER = 3  # when the number is given
 MANY_RUNS, FEW_RUNS = 4, 2  # even, so that two threads share them
 FEW_ROWS = FIRST_ROWS  # a sample that the first search covers is small, and quality comes first
 FINAL_PASSES = 3
-
-SPARSE = Smoothing(1.0)  # half the group and half the background
-DENSE = Smoothing(0.1)
-COUNTS = Smoothing(0.3, of_background=False)
 
 PLAIN_AGREEMENT = 0.8  # clusters that every run finds...
 PLAIN_GAIN = 1.5  # ...and that repay their entropy this many times need no test
@@ -114,12 +111,14 @@ class _Search:
         return search._found(labels, descent, _scores(descent))
 
     def _graph(self) -> Neighbours | None:
-        graph = Neighbours.of(self.rows, SPARSE) if self.survey.bursty else None
+        graph = Neighbours.of(self.rows, BURSTY) if self.survey.bursty else None
         return graph if graph and graph.degrees.any() else None
 
     @property
     def _smoothings(self) -> tuple[Smoothing, Smoothing]:
         """To move rows by, and to judge and assign them by."""
+        if self.survey.bursty:
+            return BURSTY, BURSTY
         return (SPARSE, SPARSE) if self.survey.sparse else (COUNTS, DENSE)
 
     def _mixture(self, n_seeds: int, weak_first: bool) -> Mixture:

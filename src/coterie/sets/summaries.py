@@ -51,6 +51,16 @@ class Summaries(State):
         expected = self.sizes[self.groups] * self.background[self.entry_items]
         return float(self.masses @ np.log(self.masses / expected) / self.sizes.sum())
 
+    def likeness(self, item_weights: np.ndarray) -> np.ndarray:
+        """Each group's mean product of two of its rows. A lone row is paired with itself."""
+        grain = self.grains / self.sizes
+        is_many = self.sizes > 1
+        others = self.masses - (grain * is_many)[self.groups]
+        products = np.bincount(
+            self.groups, self.masses * item_weights[self.entry_items] * others, len(self)
+        )
+        return np.maximum(products, 0) / (self.sizes * (self.sizes - is_many))
+
     def regrouped(self, places: np.ndarray, n_groups: int) -> Self:
         """Each group added into the one at its place."""
         entries = np.ones(len(self)), places, np.arange(len(self) + 1)

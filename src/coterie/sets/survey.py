@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 
 from coterie.sets.seeds import seeded
-from coterie.sets.weighted import TINY, Smoothing, WeightedRows, entropy
+from coterie.sets.smoothing import Smoothing
+from coterie.sets.weighted import TINY, WeightedRows, entropy
 
 MOST_GROUPS = 64
 GROUP_ROWS = 8  # fewer would make any rows look alike
@@ -14,14 +15,14 @@ SMOOTHING = Smoothing(0.5)  # between those of sparse and dense rows
 TEMPLATED = 0.6  # share of the items' entropy that the groups explain
 BURSTY = 1.15  # independent items keep the variance of a row's length under its mean
 BURSTY_WITHIN = 0.7  # the same within groups, which take up some of it on short rows
-SPARSE = 0.08  # share of cells whose item no other row of the group has
+COMMON = 0.15  # share of the rows that hold a typical item, from which rows count as dense
 
 
 @dataclass(frozen=True)
 class Survey:
     templated: bool  # rows all but repeat each other, as log lines do
     bursty: bool  # items come in runs, as in documents and baskets, so no mixture fits
-    sparse: bool  # a group's summary misses many items of its next row
+    sparse: bool  # items are rare, so a group's summary misses many of its next row's
 
     @classmethod
     def of(cls, rows: WeightedRows) -> Self:
@@ -37,6 +38,5 @@ class Survey:
         within = np.average((rows.lengths - means) ** 2 / means, weights=weights)
         overall = np.average((rows.lengths - rows.length) ** 2, weights=weights) / rows.length
         bursty = overall > BURSTY and within > BURSTY_WITHIN
-        cells = np.repeat(labels * np.int64(rows.n_items), np.diff(rows.starts)) + rows.indices
-        novel = np.count_nonzero(np.unique(cells, return_counts=True)[1] == 1) / len(cells)
-        return cls(templated=False, bursty=bool(bursty), sparse=bool(bursty or novel > SPARSE))
+        commonness = rows.length * rows.background @ rows.background
+        return cls(templated=False, bursty=bool(bursty), sparse=bool(commonness < COMMON))

@@ -9,29 +9,11 @@ from scipy import sparse
 from coterie.data.baskets import Baskets
 from coterie.jit import kernel
 from coterie.sets.scoring import Scorer
+from coterie.sets.smoothing import COUNTS, Smoothing
 from coterie.sets.summaries import Summaries
 
 SETTLED = 0.005  # moves stop when a pass moves a smaller share of the rows
 TINY = 1e-9
-
-
-@dataclass(frozen=True)
-class Smoothing:
-    """What a group is taken to hold of items that its own rows lack.
-
-    With `of_background`, `amount` times the group's size in rows like the whole data, which suits
-    rare items. Otherwise `amount` of a row holding each item, which suits a few common ones.
-    """
-
-    amount: float
-    of_background: bool = True
-
-    def scales(self, sizes: np.ndarray, length: float) -> tuple[np.ndarray, np.ndarray]:
-        """For groups of these sizes, the scale of their masses and their bias for each item."""
-        prior = np.log(sizes) / length
-        if self.of_background:
-            return 1 / (self.amount * sizes), prior
-        return np.full(len(sizes), length / self.amount), prior - np.log(sizes + self.amount)
 
 
 @dataclass(frozen=True)
@@ -106,6 +88,12 @@ class WeightedRows:
         filled = slice(starts[-1])
         grains = np.bincount(labels + 1, grains)[1:]
         return Summaries(starts, groups[filled], masses[filled], sizes, grains), votes
+
+    def fits(self, labels: np.ndarray) -> np.ndarray:
+        """How usual each row's items are in its group: the mean log of their shares there."""
+        summaries, votes = self.summarise(labels, COUNTS)
+        fits = votes / self.lengths - np.log(summaries.sizes - 1 + COUNTS.amount)[labels]
+        return np.where(labels >= 0, fits, np.inf)
 
     def moved(self, labels: np.ndarray, smoothing: Smoothing, passes: int) -> np.ndarray:
         """The labels once each row has gone to its likeliest group. Emptied groups drop out."""
