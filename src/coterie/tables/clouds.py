@@ -8,15 +8,16 @@ from coterie.tables.metric import MOST_AXES, principal_axes
 
 TESTED_ROWS = 1_000
 FALSE_ALARM = 1e-4  # how often the columns of a true cloud may fail
+LEAST_RANGE = 1e-12  # below this a feature is constant, and its square is lost in float32
 DEGREE = 5  # neighbours that measure the entropy
 DEFICIT = 1.6  # x sqrt(axes / rows): three deviations of a true cloud's shortfall in entropy
 
 
 def is_cloud(features: np.ndarray) -> bool:
     """Each column is normal or uniform, and the rows are no more crowded than a cloud's."""
-    features = features[:, np.ptp(features, axis=0) > 0]
-    if len(features) < 3 or not features.size:
+    if len(features) <= DEGREE or not (varies := np.ptp(features, axis=0) > LEAST_RANGE).any():
         return True
+    features = features[:, varies]
     centred = features - features.mean(axis=0)
     standard = centred / centred.std(axis=0)
     return _columns_are_plain(standard) and _rows_are_spread(standard)
@@ -60,5 +61,5 @@ def _leading(centred: np.ndarray) -> np.ndarray:
 
 def _entropy(points: np.ndarray) -> float:
     """Kozachenko and Leonenko's estimate, but for a constant."""
-    distances = nearest(np.ascontiguousarray(points), min(DEGREE, len(points) - 1))[1]
+    distances = nearest(np.ascontiguousarray(points), DEGREE)[1]
     return points.shape[1] * float(np.log(distances[:, DEGREE // 2 :].mean(axis=1) + 1e-9).mean())

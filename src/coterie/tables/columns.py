@@ -18,8 +18,10 @@ EVEN_SPREAD = 1.95  # Kolmogorov's statistic, which uniform values pass 999 time
 MANY_CODES = 50  # a column named like a key, with fewer values than this, is a class
 GLANCE = 64  # rows that are enough to clear most columns without sorting them
 
-_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#")
-_KEY_WORDS = frozenset({"id", "uid", "key", "no", "nr", "number", "#"})
+# "id", "CUST_ID", "movieId", "ID#", "Invoice No." and "Sample Number", but not "paid" or "NO".
+_KEY_NAME = re.compile(
+    r"(?:(?<![A-Za-z])(?i:u?id|key)|(?<=[a-z])(?:I[Dd]|Key|No)|\w[ _](?i:no|nr|number)|#)\.?$"
+)
 
 
 def unhelpful(table: Table) -> dict[str, str]:
@@ -55,8 +57,7 @@ def _numbers_identify(column: Column, values: np.ndarray) -> bool:
     if not (np.isfinite(values[[0, -1]]).all() and (values == np.floor(values)).all()):
         return False
     count, n_distinct = len(values), 1 + np.count_nonzero(values[1:] != values[:-1])
-    words = _WORDS.findall(column.name)
-    if words and words[-1].lower() in _KEY_WORDS and n_distinct >= min(count, MANY_CODES):
+    if _KEY_NAME.search(column.name) and n_distinct >= min(count, MANY_CODES):
         return True
     if n_distinct < count:
         return False

@@ -205,7 +205,7 @@ def _scale(
     scales: np.ndarray,
     fences: np.ndarray,
     features: np.ndarray,
-) -> int:
+) -> np.int64:
     """Fill the first columns of `features`. Returns a column with an infinite value, or -1."""
     width = np.uint64(len(centres))
     for row in range(np.uint64(len(values))):
@@ -225,4 +225,4 @@ def _scale(
                 fence, side = (low, -1.0) if value < low else (high, 1.0)
                 beyond = bend * np.log1p(abs(value - fence) / bend)
                 features[row, column] = fence + side * min(beyond, LARGEST_FEATURE)
-    return -1
+    return np.int64(-1)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.tables.borders import straightened
-from coterie.tables.clouds import TESTED_ROWS, is_cloud
+from coterie.tables.cutting import around_clouds
 from coterie.tables.graph import FEW_AXES, FEWEST_NEIGHBOURS, Graph
+from coterie.tables.islands import islands
 from coterie.tables.merging import FOR_MANY_AXES, FOR_SHAPES, Merges
 from coterie.tree import Tree, Trend
 
@@ -20,8 +21,7 @@ class Grouping(NamedTuple):
     patch_of: np.ndarray  # by row
     cluster_of: np.ndarray  # by row
     is_stray: np.ndarray  # by row
-    pairs: np.ndarray  # as in `Merges`
-    trend: Trend
+    tree: Tree  # over the patches, some of which may be empty
 
     @classmethod
     def of(
@@ -40,28 +40,30 @@ class Grouping(NamedTuple):
         if not repeated:
             n_clusters = int(scores.argmax()) + 2 if len(scores) else n_clusters
             kept = ~is_stray
-            pairs, n_clusters = _keeping_clouds(features[kept], patch_of[kept], pairs, n_clusters)
-        tree = Tree(pairs.astype(np.int32), trend)
-        if not has_shapes and 1 < (level := asked or n_clusters) < tree.n_leaves:
+            pairs, n_clusters = around_clouds(features[kept], patch_of[kept], pairs, n_clusters)
+        cluster_of = Tree(pairs.astype(np.int32), trend).cut(n_clusters)[patch_of]
+        patch_of, bridges, on_island = _with_islands(points, patch_of, cluster_of)
+        tree = Tree(
+            np.insert(pairs, len(pairs) + 1 - n_clusters, bridges, 0).astype(np.int32), trend
+        )
+        n_clusters += len(bridges)
+        level = asked or n_clusters
+        if not has_shapes and not len(bridges) and 1 < level < tree.n_leaves:
             patch_of = straightened(points, graph, patch_of, tree.cut(level))
-        return cls(patch_of, tree.cut(n_clusters)[patch_of], is_stray, pairs, trend)
+        return cls(patch_of, tree.cut(n_clusters)[patch_of], is_stray & ~on_island, tree)
 
 
-def _keeping_clouds(
-    features: np.ndarray, patch_of: np.ndarray, pairs: np.ndarray, n_clusters: int
-) -> tuple[np.ndarray, int]:
-    """Move below the cut the merges that rebuild one cloud. Returns the pairs and the new cut."""
-    group_of, members = np.arange(len(pairs) + 1), {}
-    n_below = len(pairs) + 1 - n_clusters
-    for step, (kept, gone) in enumerate(pairs.tolist()):
-        group_of[group_of == gone] = kept
-        if step >= n_below:
-            members[step] = group_of == kept
-    is_above, in_cloud = np.arange(len(pairs)) >= n_below, np.zeros(len(group_of), bool)
-    for step in reversed(members):
-        if not in_cloud[pairs[step, 0]]:
-            rows = np.flatnonzero(members[step][patch_of])
-            if is_cloud(features[rows[:TESTED_ROWS]]):
-                in_cloud |= members[step]
-        is_above[step] = not in_cloud[pairs[step, 0]]
-    return pairs[np.argsort(is_above, kind="stable")], int(is_above.sum()) + 1
+def _with_islands(
+    points: np.ndarray, patch_of: np.ndarray, cluster_of: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Make a patch of each island. Also the merges that rejoin them, and which rows they hold."""
+    patch_of, on_island = patch_of.copy(), np.zeros(len(points), bool)
+    n_patches, bridges = int(patch_of.max()) + 1, []
+    for cluster in range(cluster_of.max() + 1):
+        rows = np.flatnonzero(cluster_of == cluster)
+        if (island_of := islands(points[rows])).any():
+            first, new = patch_of[rows[0]], n_patches + np.arange(island_of.max())
+            patch_of[rows], on_island[rows] = np.append(first, new)[island_of], True
+            bridges += [(first, patch) for patch in new]
+            n_patches += len(new)
+    return patch_of, np.array(bridges, np.intp).reshape(-1, 2), on_island

@@ -2,6 +2,7 @@
 
 import numpy as np
 from msgspec.structs import replace
+from scipy.cluster.hierarchy import DisjointSet
 
 from coterie.data.sample import Sample
 from coterie.data.table import Table
@@ -51,7 +52,7 @@ def learn(
         2 * max(asked, int(grouping.cluster_of.max()) + 1),
     )
     leaf_of, undoing = split(
-        points[kept], grouping.patch_of[kept], len(grouping.pairs) + 1, n_leaves
+        points[kept], grouping.patch_of[kept], grouping.tree.n_leaves, n_leaves
     )
     means, kind_of = mean_by(leaf_of, features[kept]), grouping.cluster_of[kept]
     winners, found, squares = _winners(means, np.unique(leaf_of), projection, given[kept])
@@ -63,14 +64,14 @@ def learn(
     leaves = TableLeaves(
         encoding, projection, counts, means[winners], kinds, reaches, limits, left_out
     )
-    merges = _among(winners, [*undoing, *grouping.pairs.tolist()])
+    merges = _among(winners, [*undoing, *grouping.tree.merges.tolist()])
 
     found = leaves.assign(sample.rows)[order]
     leaves = replace(leaves, counts=np.bincount(found + 1, weights, len(leaves) + 1)[1:].clip(1))
     room = None if n_clusters is None else n_clusters - leaves.n_kinds
     leaves = far_clusters(leaves, sample.rows, order[found < 0], weights[found < 0], room)
     merges += [[0, leaf] for leaf in range(len(leaves) - 1, len(winners) - 1, -1)]
-    tree = Tree(np.array(merges, np.int32).reshape(-1, 2), grouping.trend)
+    tree = Tree(np.array(merges, np.int32).reshape(-1, 2), grouping.tree.trend)
     return leaves, tree, n_clusters or leaves.n_kinds
 
 
@@ -108,10 +109,15 @@ def _winners(
 
 def _among(leaves: np.ndarray, merges: list[list[int]]) -> list[list[int]]:
     """The merges that join some of these leaves, in terms of their places."""
-    stand_in, pairs = {leaf: place for place, leaf in enumerate(leaves.tolist())}, []
-    for kept, gone in merges:
-        if gone in stand_in and stand_in.setdefault(kept, stand_in[gone]) != stand_in[gone]:
-            pairs.append([stand_in[kept], stand_in[gone]])
+    groups, pairs = DisjointSet(range(len(merges) + 1)), []
+    stand_in = {leaf: place for place, leaf in enumerate(leaves.tolist())}  # by a group's root
+    for pair in merges:
+        places = [stand_in.pop(groups[end]) for end in pair if groups[end] in stand_in]
+        groups.merge(*pair)
+        if places:
+            stand_in[groups[pair[0]]] = places[0]
+        if len(places) == 2:
+            pairs.append(places)
     return pairs
 
 

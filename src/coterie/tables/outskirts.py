@@ -57,7 +57,7 @@ def far_clusters(
     widths = np.maximum(TIGHT * gaps, np.median(leaves.reaches))
     straight = leaves.encoding.straightened(features)  # wild values are close only once bent
     is_close = cdist(straight, straight) <= widths[:, None]
-    knots = []
+    knots: list[tuple[float, np.ndarray, float]] = []
     while len(knots) < most and (sizes := is_close.sum(axis=1)).max(initial=0) >= fewest:
         centre = sizes.argmax()
         members, mean = is_close[centre].copy(), features[is_close[centre]].mean(axis=0)

@@ -115,7 +115,7 @@ def _least(values: np.ndarray, count: np.uint64) -> np.uint64:
     best, least = np.uint64(0), values[0]
     for place in range(count):
         if values[place] < least:
-            best, least = place, values[place]
+            best, least = np.uint64(place), values[place]
     return best
 
 

@@ -16,17 +16,17 @@ def split(
 
     Returns each point's group, and the merges that undo the splits. Patches keep their numbers.
     """
-    group_of, merges = patch_of.copy(), []
+    merges: list[list[int]] = []
     order = np.argsort(patch_of, kind="stable")
     ends = np.cumsum(np.bincount(patch_of, minlength=n_patches)).tolist()
-    centres, queue = np.empty((4, points.shape[1])), []
+    group_of, centres = patch_of.copy(), np.empty((4, points.shape[1]))
+    queue: list[tuple[float, int, int, int, int]] = []
 
     def offer(group: int, start: int, stop: int) -> None:
         n_first, gain = _halve(points, order[start:stop], centres) if stop > start else (0, 0)
         if 0 < n_first < stop - start:
             heapq.heappush(queue, (-gain, group, start, start + n_first, stop))
 
-    queue: list[tuple[float, int, int, int, int]]
     for patch, (start, stop) in enumerate(zip([0, *ends], ends, strict=False)):
         offer(patch, start, stop)
     while queue and (new := len(ends) + len(merges)) < count:
