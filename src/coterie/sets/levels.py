@@ -48,24 +48,16 @@ def relabelled(labels: np.ndarray, places: np.ndarray) -> np.ndarray:
     return np.append(places, -1).astype(np.int32)[labels]
 
 
-def nearest_level(descent: Descent, count: int) -> Level:
-    return min(descent, key=lambda level: abs(level.count - count))
+def agreement(level: Level, other: Descent) -> float:
+    """How far another descent found the same groups: their adjusted mutual information.
 
+    Rows stand in random order, so shifting one side by a row shows what chance gives.
+    """
+    first = level.labels + np.int64(1)
+    second = min(other, key=lambda each: abs(each.count - level.count)).labels + 1
 
-def agreement(level: Level, others: Sequence[Descent]) -> float:
-    """How far other descents found the same groups: their mean adjusted mutual information."""
-    return float(
-        np.mean([_adjusted(level.labels, nearest_level(d, level.count).labels) for d in others])
-    )
+    def joint(labels: np.ndarray) -> float:
+        return entropy(np.unique(first * (len(first) + 1) + labels, return_counts=True)[1])
 
-
-def _adjusted(first: np.ndarray, second: np.ndarray) -> float:
-    """Rows stand in random order, so shifting one side by a row shows what chance gives."""
-
-    def joint(other: np.ndarray) -> float:
-        cells = first.astype(np.int64) * (len(first) + 1) + other
-        return entropy(np.unique(cells, return_counts=True)[1])
-
-    alone = (entropy(np.bincount(first + 1)) + entropy(np.bincount(second + 1))) / 2
-    chance = joint(np.roll(second, 1))
-    return max(0.0, 1 - (joint(second) - alone) / max(chance - alone, TINY))
+    alone = (entropy(np.bincount(first)) + entropy(np.bincount(second))) / 2
+    return max(0.0, 1 - (joint(second) - alone) / max(joint(np.roll(second, 1)) - alone, TINY))

@@ -12,6 +12,7 @@ from coterie.sets.weighted import WeightedRows, entropy
 
 FIRST_PASSES = 3  # of moves, from the seeds
 PASSES = 2  # after each round of merges
+HOPELESS = 0.75  # of the best score so far: a descent that is free to choose stops there
 DISJOINT = 0.22  # nats for each item and nat of entropy: from here, groups have little in common
 WEAK = 0.7  # of a level's own rate, where groups overlap and a true split may earn less than that
 
@@ -38,7 +39,10 @@ class Mixture:
             labels = moved if moved.max() + 1 >= stop_at else labels
             summaries, votes = self.rows.summarise(labels, self.judging)
             levels.append(Level(labels, len(summaries), self._gain(votes) / _spread(summaries)))
-            if len(summaries) <= max(stop_at, 2):
+            is_past_best = levels[-1].score < HOPELESS * max(level.score for level in levels)
+            if len(summaries) <= max(stop_at, 2) or (
+                is_past_best and stop_at == 1 and levels[-1].score > 0
+            ):
                 return levels
             costs, still_weak = self._costs(summaries, weak_first)
             # The best level is near the end of the weak splits, so step slowly from there.

@@ -21,13 +21,14 @@ BLOCK_ROWS = 512
 FIRST_RESOLUTION = 6  # of modularity, which then gives a few dozen groups or more
 FIRST_PASSES = 3
 RESOLUTION = 1.5  # above 1, so that large groups do not drain small ones
+MOST_CLUSTERS = 24  # the weight below rarely allows more, so finer levels skip the costly moves
 STRAY_LINK = 0.1  # added between all groups, so that those with no link merge smallest first
 CRISP = 0.85  # separation from which the groups are as good as a mixture's
 
 # A level's score is its separation times H^0.3 exp(-0.1 H), for entropy H. Separation alone
 # always prefers two groups. This weight rises steeply at first, and peaks at 20 equal groups.
 DETAIL, CROWDING = 0.3, 0.1
-TOLERANCE = 0.015  # scores that differ by this share are about equally good
+TOLERANCE = 0.02  # scores that differ by this share are about equally good
 
 
 @dataclass(frozen=True)
@@ -74,18 +75,21 @@ class Neighbours:
         labels = renumbered(np.where(self.degrees > 0, np.arange(len(order)), -1))
         labels = self._followed(labels, order, max(FIRST_RESOLUTION, stop_at), FIRST_PASSES)
         levels: list[Level] = []
+        by_items = False
         while True:
             links = self._links(labels)
             count, volumes = len(links), links.sum(axis=1) + TINY
             spread = entropy(volumes)
-            # Rows have yet to move by their items, so the first level looks better than it is.
-            weight = spread**DETAIL * np.exp(-CROWDING * spread) if levels else TINY
+            # Until rows have moved by their items too, a level looks better than it is.
+            weight = spread**DETAIL * np.exp(-CROWDING * spread) if by_items else TINY
             levels.append(Level(labels, count, _separation(links) * weight))
             if count <= max(stop_at, 2):
                 return levels
             costs = np.outer(volumes, volumes) / (links + STRAY_LINK)
             labels = relabelled(labels, cheapest_merges(costs, round_size(count, stop_at))[0])
-            moved = self.rows.moved(self._followed(labels, order, RESOLUTION, 1), self.smoothing, 1)
+            moved = self._followed(labels, order, RESOLUTION, 1)
+            by_items = moved.max() < max(MOST_CLUSTERS, 2 * stop_at)
+            moved = self.rows.moved(moved, self.smoothing, int(by_items))
             labels = moved if moved.max() + 1 >= max(stop_at, 2) else labels
 
     def is_crisp(self, level: Level) -> bool:

@@ -135,8 +135,11 @@ def _score_rows(
             item = np.uint64(position)
             place = places[item]
             if place >= 0:
-                for lane in range(0, width, LANES):
+                _add_lanes(totals, 0, table, place)
+                lane = LANES
+                while lane < width:
                     _add_lanes(totals, lane, table, place + lane)
+                    lane += LANES
             else:
                 for entry in range(np.uint64(starts[item]), np.uint64(starts[item + np.uint64(1)])):
                     totals[np.uint32(groups[entry])] += votes[entry]

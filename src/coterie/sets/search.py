@@ -23,7 +23,7 @@ ROWS_PER_SEED = 32
 MOST_SEEDS = 2048  # merging takes the square of this in memory
 SEEDS_PER_CLUSTER = 3  # when the number is given
 MANY_RUNS, FEW_RUNS = 4, 2  # even, so that two threads share them
-FEW_ROWS = FIRST_ROWS  # a sample that the first search covers is small, and quality comes first
+FEW_CELLS = 1 << 15  # up to here a run costs little more than its calls
 FINAL_PASSES = 3
 
 PLAIN_AGREEMENT = 0.8  # clusters that every run finds...
@@ -131,7 +131,9 @@ class _Search:
         return replace(self, rows=learning_rows(self.sample, count))
 
     def _descents(self, method: Mixture | Neighbours, stop_at: int) -> list[Descent]:
-        runs = MANY_RUNS if len(self.sample) <= FEW_ROWS else FEW_RUNS
+        # The number of clusters saves the lower levels and their comparison, which buys more runs.
+        is_cheap = len(self.rows.indices) <= FEW_CELLS or stop_at > 1
+        runs = MANY_RUNS if is_cheap and len(self.sample) <= FIRST_ROWS else FEW_RUNS
         return thread_map(lambda seed: method.descend(seed, stop_at), range(runs))
 
     def _repays(self, level: Level) -> bool:
@@ -156,10 +158,13 @@ def _scores(descent: Descent) -> np.ndarray:
 
 def _most_agreed(descents: list[Descent]) -> tuple[Level, Descent, np.ndarray]:
     """The best level, where a score counts as far as the other descents found the same groups."""
-    candidates = []
-    for descent in descents:
-        others = [other for other in descents if other is not descent]
-        scores = np.maximum(_scores(descent), 0) * [agreement(level, others) for level in descent]
-        coarsest_best = len(scores) - 1 - int(scores[::-1].argmax())
-        candidates.append((descent[coarsest_best], descent, scores))
-    return max(candidates, key=lambda candidate: candidate[2].max())
+    # Each descent is checked against the next. Agreement is at most 1, so most levels need none.
+    witnesses = [*descents[1:], descents[0]]
+    candidates = [(level, run) for run, descent in enumerate(descents) for level in descent]
+    top, (best, best_run) = 0.0, (descents[0][-1], 0)
+    for level, run in sorted(candidates, key=lambda each: (-each[0].score, each[0].count)):
+        if level.score > top and (score := level.score * agreement(level, witnesses[run])) > top:
+            top, best, best_run = score, level, run
+    descent = descents[best_run]
+    agreements = [agreement(level, witnesses[best_run]) for level in descent]
+    return best, descent, np.maximum(_scores(descent), 0) * agreements

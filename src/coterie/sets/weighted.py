@@ -13,7 +13,7 @@ from coterie.sets.smoothing import COUNTS, Smoothing
 from coterie.sets.summaries import Summaries
 
 SETTLED = 0.005  # moves stop when a pass moves a smaller share of the rows
-TINY = 1e-9
+TINY, HUGE = 1e-9, 1e200
 
 
 @dataclass(frozen=True)
@@ -80,14 +80,16 @@ class WeightedRows:
         if smoothing is not None:
             row_scale = smoothing.scales(np.maximum(sizes - 1, TINY), self.length)[0][labels]
             item_scale = self._item_scale(smoothing)
-        grains = self.weights / self.lengths
+        grains, odds = self.weights / self.lengths, np.ones(len(self))
         _summarise(
             self.item_starts, self.item_rows, labels, grains, 1 / self.lengths, item_scale,
-            row_scale, np.zeros(len(sizes)), starts, groups, masses, votes,
+            row_scale, np.zeros(len(sizes)), starts, groups, masses, votes, odds,
         )  # fmt: skip
         filled = slice(starts[-1])
         grains = np.bincount(labels + 1, grains)[1:]
-        return Summaries(starts, groups[filled], masses[filled], sizes, grains), votes
+        return Summaries(starts, groups[filled], masses[filled], sizes, grains), votes + np.log(
+            odds
+        )
 
     def fits(self, labels: np.ndarray) -> np.ndarray:
         """How usual each row's items are in its group: the mean log of their shares there."""
@@ -132,7 +134,7 @@ def _summarise(
     item_starts: np.ndarray, item_rows: np.ndarray, labels: np.ndarray,
     row_masses: np.ndarray, copy_masses: np.ndarray, item_scale: np.ndarray, row_scale: np.ndarray,
     totals: np.ndarray, starts: np.ndarray, groups: np.ndarray, masses: np.ndarray,
-    votes: np.ndarray,
+    votes: np.ndarray, odds: np.ndarray,
 ) -> None:  # fmt: skip
     filled = np.uint64(0)
     for item in range(len(starts) - 1):
@@ -149,7 +151,10 @@ def _summarise(
                 row = np.uint32(item_rows[cell])
                 if labels[row] >= 0:
                     rest = totals[np.uint32(labels[row])] - copy_masses[row]
-                    votes[row] += np.log(np.float32(1 + rest * item_scale[item] * row_scale[row]))
+                    odds[row] *= 1 + rest * item_scale[item] * row_scale[row]
+                    if odds[row] > HUGE:  # a product for each item is far cheaper than a log
+                        votes[row] += np.log(odds[row])
+                        odds[row] = 1
         for entry in range(np.uint64(starts[item]), filled):
             group = np.uint32(groups[entry])
             masses[entry], totals[group] = totals[group], 0
