@@ -56,8 +56,8 @@ def tables(threads):
 
 def entropy_trend(threads):
     cases = {
-        f"{k} boxes in {d} dimensions": lambda s, d=d, k=k: loads.boxes(n, d, k, s)
-        for n, d, k in [(100_000, 10, 1), (100_000, 10, 2), (100_000, 10, 10), (100_000, 20, 32)]
+        f"{k} boxes in {d} dimensions": lambda s, d=d, k=k: loads.boxes(100_000, d, k, s)
+        for d, k in [(10, 1), (10, 2), (10, 10), (20, 32)]
     }
     _report(EntropyTrend, cases)
 

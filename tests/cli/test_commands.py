@@ -1,4 +1,6 @@
 import csv
+import gzip
+import io
 import json
 import os
 import signal
@@ -8,6 +10,7 @@ import sys
 import time
 from pathlib import Path
 
+import distributed
 import numpy as np
 import pandas as pd
 import pytest
@@ -134,7 +137,6 @@ def test_files_too_large_for_memory_give_the_same_labels(method, monkeypatch):
 
 
 def test_a_scheduler_gives_the_local_labels():
-    distributed = pytest.importorskip("distributed")
     options = {"host": "127.0.0.1", "dashboard_address": None, "processes": False}
     with distributed.LocalCluster(n_workers=1, protocol="tcp", **options) as workers:
         run(f"fit table.csv --scheduler {workers.scheduler_address} --labels again.csv")
@@ -152,7 +154,7 @@ def test_a_scheduler_gives_the_local_labels():
         ("fit table.csv --threshold 1", "--threshold goes with --method cabosfv"),
         ("fit table.csv --ignore z --labels out.csv", "no column 'z'"),
         ("fit table.csv --method cabosfv --labels out.csv", "Negative values"),
-        ("fit baskets.csv --method entropy-trend", "not a table"),
+        ("fit baskets.csv --layout baskets --method entropy-trend", "not a table"),
         ("predict table.csv table.csv", "not a coterie model"),
         ("show absent", "absent: No such file"),
         ("fit \x1b[2J.csv", r"\x1b[2J"),
@@ -170,9 +172,12 @@ def test_bad_input_gets_one_line_and_changes_no_file(line, cause):
 
 @pytest.mark.parametrize("line", ["--help", "fit --help", "fit absent.csv", "show table.csv"])
 def test_help_and_input_errors_load_neither_numba_nor_scikit_learn(line):
-    command = [sys.executable, "-X", "importtime", "-m", "coterie", *line.split()]
-    imports = subprocess.run(command, capture_output=True, text=True).stderr
-    assert "typer" in imports
+    verbose = (
+        "import sys, coterie.cli; sys.addaudithook(lambda e, a: e == 'import' and print(a[0]))"
+    )
+    command = [sys.executable, "-c", f"{verbose}; coterie.cli.main()", *line.split()]
+    imports = subprocess.run(command, capture_output=True, text=True).stdout
+    assert "coterie.cli.jobs" in imports
     assert "numba" not in imports
     assert "sklearn" not in imports
 
@@ -187,11 +192,14 @@ def test_a_new_process_reads_standard_input_and_predicts_the_same():
 
 
 @posix_only
-def test_ctrl_c_stops_a_kernel_and_leaves_no_file():
+def test_ctrl_c_stops_a_kernel_and_leaves_no_file(monkeypatch):
     """Without the interrupt, a million unlike rows would scan for minutes."""
-    np.save("wide.npy", np.random.default_rng(0).random((1_000_000, 64)) < 0.3)
+    packed = io.BytesIO()
+    np.save(packed, np.random.default_rng(0).random((1_000_000, 64)) < 0.3)
+    Path("wide.npy.gz").write_bytes(gzip.compress(packed.getvalue(), 0))
+    monkeypatch.setenv("TMPDIR", str(Path.cwd()))  # where it is unpacked
     before = set(Path().iterdir())
-    line = "fit wide.npy --method cabosfv --threshold 0.1 --labels out.csv"
+    line = "fit wide.npy.gz --method cabosfv --threshold 0.1 --labels out.csv"
     with subprocess.Popen([*COMMAND, *line.split()], stderr=subprocess.PIPE, text=True) as process:
         next(each for each in process.stderr if each.startswith("Read"))
         time.sleep(2)

@@ -2,17 +2,15 @@ import os
 import signal
 from fractions import Fraction
 
+import dask.array
+import dask.bag
+import dask.dataframe
+import distributed
 import numpy as np
 import pytest
 
 from coterie import CABOSFV, EntropyTrend, SparseFeatureVector, TableClusterer, cluster
 from tests.samples import METHODS, noisy_sets, pick, table
-
-dask = pytest.importorskip("dask")
-distributed = pytest.importorskip("distributed")
-import dask.array  # noqa: E402
-import dask.bag  # noqa: E402
-import dask.dataframe  # noqa: E402
 
 
 def spread(rows, count=5):

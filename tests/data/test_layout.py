@@ -123,6 +123,12 @@ def test_a_later_count_column_is_a_new_item_unless_it_was_ignored_or_holds_text(
     assert list(map(set, layout.read(later, "Model"))) == [{"a", "b"}]
 
 
+def test_item_numbers_match_whether_they_come_as_numbers_or_as_text():
+    for first in [[7]], COUNTS, sparse.csr_array(COUNTS):
+        assert list(Layout.learn(first, sets=True)[0].read([["2", "02"]], "Model")) == [[2, "02"]]
+    assert list(Layout.learn([["7"]], sets=True)[0].read([[7]], "Model")) == [["7"]]
+
+
 def test_an_unknown_column_is_named_with_the_known_ones():
-    with pytest.raises(DataError, match="no column 'z'. The columns are 'a'"):
+    with pytest.raises(DataError, match=r"no column 'z'\. The columns are 'a'"):
         Layout.learn(pd.DataFrame({"a": [1]}), sets=False, ignore=["z"])

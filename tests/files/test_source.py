@@ -12,7 +12,7 @@ import polars as pl
 import pytest
 
 from coterie import DataError, read
-from coterie.files import ReadOptions, open_source, remove_scratch
+from coterie.files import ReadOptions, open_source
 from tests.files.plain import baskets, by_column, lines, people, plain
 from tests.files.samples import written
 
@@ -110,18 +110,18 @@ def test_a_folder_of_parquet_is_read_in_natural_order_with_its_partitions(tmp_pa
 
 def test_standard_input_is_copied_and_the_copy_is_removed(monkeypatch, tmp_path):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    for interrupted in False, True:
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(lines(TABLE).encode())))
-        source = open_source(["-"], ReadOptions())
-        assert (source.paths, plain(source.whole())) == ([], by_column(TABLE))
-        assert source.note == "Read standard input as a table separated by commas."
-        assert any(tmp_path.iterdir())
-        if interrupted:
-            remove_scratch()
-        else:
-            del source
-            gc.collect()
-        assert not any(tmp_path.iterdir())
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(lines(TABLE).encode())))
+    source = open_source(["-"], ReadOptions())
+    assert (source.paths, plain(source.whole())) == ([], by_column(TABLE))
+    assert source.note == "Read standard input as a table separated by commas."
+    assert any(tmp_path.iterdir())
+    del source
+    gc.collect()
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_first_row_that_is_common_is_data_and_not_a_header(save):
+    assert len(read(save("tea,milk,jam\nnails,glue,tape\n" * 20))) == 40
 
 
 def test_settled_options_read_one_new_row_as_the_first_file_was_read(save):

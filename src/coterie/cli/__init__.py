@@ -1,6 +1,7 @@
 """The `coterie` command. It imports nothing heavy until it has work to do."""
 
 import atexit
+import faulthandler
 import gc
 import os
 import signal
@@ -27,6 +28,7 @@ def main() -> NoReturn:
         except SystemExit as ending:
             status = int(ending.code or 0)
 
+    _hush_native_code()
     gc.set_threshold(IMPORT_ALLOCATIONS)
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, lambda number, _: _leave(128 + number))
@@ -37,6 +39,13 @@ def main() -> NoReturn:
     with suppress(BrokenPipeError):
         sys.stdout.flush()
     _leave(status)
+
+
+def _hush_native_code() -> None:
+    """Polars prints a Rust panic before it raises the error that we report in one line."""
+    sys.stderr = open(os.dup(2), "w", 1, sys.stderr.encoding, "backslashreplace")  # noqa: PTH123, SIM115
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    faulthandler.enable(sys.stderr)  # so that a crash is never silent
 
 
 def _leave(status: int) -> NoReturn:

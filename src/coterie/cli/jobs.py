@@ -21,8 +21,18 @@ METHODS = {
     "entropy-trend": ("EntropyTrend", {"clusters", "tolerance", "pca"}),
 }
 
-# What a model remembers of how its rows were read: their meaning, and not how one file was saved.
-REMEMBERED = ("id", "item", "items", "ignore", "categorical", "missing", "layout")
+# What a model remembers of how its rows were read: their meaning, and not a file's encoding.
+REMEMBERED = (
+    "id",
+    "item",
+    "items",
+    "ignore",
+    "categorical",
+    "missing",
+    "layout",
+    "dates",
+    "item_separator",
+)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """How a model's first rows were laid out, so that later rows are read the same way."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from math import prod
 from typing import Any, Literal
@@ -27,6 +29,7 @@ class Layout(State):
     names: tuple[str, ...]  # the columns that may form clusters
     kinds: tuple[Kind, ...]
     described: tuple[str, ...]  # the columns that only describe them
+    item_type: Literal["int", "str"] | None  # if all items were of one of these
     from_pandas: bool  # so that `describe` answers in kind
 
     def __post_init__(self) -> None:
@@ -58,6 +61,7 @@ class Layout(State):
             names,
             kinds,
             rows.beside.names if rows.beside is not None else (),
+            _item_type(rows.items) if isinstance(rows, Baskets) else _type_of_names(form, given),
             frames.is_from("pandas", data, "DataFrame", "Series"),
         )
         return layout, layout._in_form(rows)
@@ -102,6 +106,8 @@ class Layout(State):
             if data.shape[1] != len(self.names):
                 raise DataError(f"The matrix has {data.shape[1]} columns, not {len(self.names)}.")
             return Baskets(baskets.starts, baskets.indices, self._named_items, "counts")
+        if {self.item_type, _item_type(baskets.items)} == {"int", "str"}:
+            return replace(baskets, items=_respelled(baskets.items))
         return baskets
 
     def _by_position(self, data: Any, owner: str) -> Table:
@@ -161,6 +167,23 @@ class Layout(State):
             return convert.counts_as_items(rows, column_numbers(len(rows.names)))
         numbers = np.array([int(name[1:]) for name in rows.names], np.int64)  # chosen from an array
         return convert.counts_as_items(rows, Vocabulary(numbers))
+
+
+def _item_type(items: Vocabulary) -> Any:
+    types = {int} if items.values.dtype == np.int64 else set(map(type, items.values))
+    return types.pop().__name__ if types in ({int}, {str}) else None
+
+
+def _type_of_names(form: str, given: Sequence[str]) -> Any:
+    return None if form != "counts" else "str" if given else "int"
+
+
+def _respelled(items: Vocabulary) -> Vocabulary:
+    """Item 7 of a list or a matrix is item "7" of a file."""
+    if _item_type(items) == "int":
+        return Vocabulary.of([str(item) for item in items.values])
+    is_number = re.compile(r"0|-?[1-9][0-9]{0,17}").fullmatch
+    return Vocabulary.of([int(item) if is_number(item) else item for item in items.values])
 
 
 def _table(data: Any, columns: Names, ignore: Names) -> Table:

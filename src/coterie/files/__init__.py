@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from coterie.files.labels import check_output, write_labels
 from coterie.files.options import DateOrder, FileLayout, ReadOptions
 from coterie.files.source import Source, open_source
-from coterie.files.text import remove_scratch
 
 if TYPE_CHECKING:
     from coterie.data.baskets import Baskets
@@ -19,7 +18,6 @@ __all__ = [
     "check_output",
     "open_source",
     "read",
-    "remove_scratch",
     "write_labels",
 ]
 

@@ -15,6 +15,7 @@ Row = list[str]
 MOST_TITLE_ROWS = 30
 ENOUGH_ROWS = 10  # for the lack of something to be evidence
 SOME = 0.2  # a share that is more than accidents
+_COMMON_ROW = 0.1  # a header comes again this often only if the files joined have under ten rows
 _CELLS_TO_COMPARE = 2_000
 _ROWS_TO_COMPARE = 200
 _TAIL_BYTES = 1 << 16
@@ -86,7 +87,9 @@ def is_header(first: Row, rest: Sequence[Row], options: ReadOptions) -> bool:
         below = [[row[at] for at in figures if at < len(row)] for row in rest[:3]]
         return _counts_up(above) and not any(map(_counts_up, below))
     # Among words, a name does not come again in its own column, and a category does.
-    others = [row for row in rest if row != first]
+    others = [row for row in rest if row != first]  # files that were joined repeat their header
+    if len(rest) - len(others) > max(1, _COMMON_ROW * len(rest)):
+        return False
     if len(first) == 1:  # the cells may be lists, and then it is their items that come again
         items = {item for row in others for item in _LIST_MARK.split(row[0])}
         return items.isdisjoint(_LIST_MARK.split(first[0]))

@@ -36,24 +36,14 @@ class Scratch:
     def new_path(self) -> Path:
         if self._folder is None:
             self._folder = Path(tempfile.mkdtemp(prefix="coterie-"))
-            self.remove = weakref.finalize(self, _remove_folder, self._folder, os.getpid())
-            _in_use.add(self)
+            weakref.finalize(self, _remove_folder, self._folder, os.getpid())
         self._count += 1
         return self._folder / str(self._count)
-
-
-_in_use: "weakref.WeakSet[Scratch]" = weakref.WeakSet()
 
 
 def _remove_folder(folder: Path, owner: int) -> None:
     if os.getpid() == owner:  # and not a forked child, whose parent still needs it
         shutil.rmtree(folder, ignore_errors=True)
-
-
-def remove_scratch() -> None:
-    """Remove all unpacked copies now, for a process that will end without Python's clean-up."""
-    for scratch in list(_in_use):
-        scratch.remove()
 
 
 @dataclass(frozen=True)
