@@ -9,6 +9,7 @@ from coterie.tables.metric import MOST_AXES, principal_axes
 TESTED_ROWS = 1_000
 FALSE_ALARM = 1e-4  # how often the columns of a true cloud may fail
 LEAST_RANGE = 1e-12  # below this a feature is constant, and its square is lost in float32
+FITTED = 0.8  # a law fitted to the values lies closer to them than the true law does
 DEGREE = 5  # neighbours that measure the entropy
 DEFICIT = 1.6  # x sqrt(axes / rows): three deviations of a true cloud's shortfall in entropy
 
@@ -30,17 +31,22 @@ def _columns_are_plain(standard: np.ndarray) -> bool:
     as_normal = np.abs(ndtr(ordered) - shares).max(axis=1)
     as_uniform = np.abs(ordered / np.sqrt(12) + 0.5 - shares).max(axis=1)
     bound = np.sqrt(np.log(2 * width / FALSE_ALARM) / (2 * count))
-    return bool(np.minimum(as_normal, as_uniform).max() < 0.7 * bound)
+    return bool(np.minimum(as_normal, as_uniform).max() < FITTED * bound)
 
 
 def _rows_are_spread(standard: np.ndarray) -> bool:
     """Compare with a Gaussian of the same covariance, and with a box of the same ranges."""
     random, count = np.random.default_rng(0), len(standard)
-    points = _leading(standard)
+    axes = principal_axes(standard, MOST_AXES)
+    variances, turn = np.linalg.eigh((standard @ axes).T @ (standard @ axes) / count)
+    axes = (axes @ turn)[:, 1 - count :]  # the largest last
+    points = standard @ axes
     noise = random.standard_normal(points.shape, np.float32)
-    gaussian = np.linalg.qr(noise - noise.mean(axis=0))[0] * np.linalg.norm(points, axis=0)
-    box = random.random(standard.shape, np.float32) * np.ptp(standard, axis=0)
-    references = gaussian, _leading(box - box.mean(axis=0))
+    references = [np.linalg.qr(noise - noise.mean(axis=0))[0] * np.linalg.norm(points, axis=0)]
+    # A box has independent columns, whose largest variance lies near Marchenko and Pastur's edge.
+    if variances[-1] < (1 + np.sqrt(standard.shape[1] / count) + 2 / np.sqrt(count)) ** 2:
+        box = random.random(standard.shape, np.float32) * np.ptp(standard, axis=0)
+        references.append(box @ axes)
     views = {min(2, points.shape[1]), points.shape[1]}  # a few clusters show in the first axes
     entropies = {n_axes: _entropy(points[:, -n_axes:]) for n_axes in views}
 
@@ -51,12 +57,6 @@ def _rows_are_spread(standard: np.ndarray) -> bool:
         )
 
     return any(map(matches, references))
-
-
-def _leading(centred: np.ndarray) -> np.ndarray:
-    """The rows on their principal axes, the largest last."""
-    points = centred @ principal_axes(centred, MOST_AXES)
-    return (points @ np.linalg.eigh(points.T @ points)[1])[:, -(len(points) - 1) :]
 
 
 def _entropy(points: np.ndarray) -> float:

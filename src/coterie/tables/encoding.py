@@ -18,7 +18,7 @@ MOST_CATEGORIES = 32  # of one column; a rarer category is too small to shape a 
 FLAG = 0.5**0.5  # so that two categories lie one deviation apart
 WILD = 6.0  # on the bent scale: some 25 deviations of a Gaussian
 SKEWED = 5.0  # an amount's values lie this many times sparser in its top third than in its lowest
-FEWEST_SKEWED = 40  # values from which a skew can be told from chance
+FEWEST_SKEWED = 100  # values from which a skew can be told from chance
 STEEPEST = 300.0  # the largest exponent whose square still fits a float64
 LARGEST_FEATURE = 1e6  # keeps squared distances far inside float32
 
@@ -165,7 +165,8 @@ def _scaling(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         [FENCE],
     ]
     gaps = np.diff(marks, axis=1)
-    is_skewed = np.median(gaps[:, -6:], axis=1) > SKEWED * np.median(gaps[:, :6], axis=1)
+    lowest, middle, top = np.median(gaps.reshape(len(gaps), 3, 6), axis=2).T
+    is_skewed = (top > SKEWED * lowest) & (top > np.sqrt(SKEWED) * middle) & (middle >= lowest)
     for column in np.flatnonzero(is_skewed & (counts >= FEWEST_SKEWED)):
         above = ordered[column][ordered[column] > low[column]]
         if len(np.unique(above)) >= FEWEST_SKEWED / 2:  # logarithmic all the way up

@@ -17,6 +17,7 @@ WIDEST_SPAN = 20.0  # keeps a bond above zero
 FEW_AXES = 3  # up to here a k-d tree beats comparing all pairs
 WIDENING = 1.5  # more neighbours in more axes, where fewer of them are mutual
 BLOCK = 128  # points whose distances to all others stay in cache
+CLASSES = 256  # a multiple of the stride, and well above the degree
 STRIDE = 32  # distances that one vectorised test rules out
 SWEEPS = 8  # patches barely change after this many
 
@@ -75,7 +76,7 @@ def nearest(points: np.ndarray, degree: int) -> tuple[np.ndarray, np.ndarray]:
     """The `degree` nearest other points of each float32 point, and their distances."""
     count = len(points)
     found = np.zeros((count, degree + 1), np.int32)
-    distances = np.full((count, degree + 1), np.inf, np.float32)
+    distances = np.empty((count, degree + 1), np.float32)
     if points.shape[1] <= FEW_AXES:
         tree = KDTree(points)
 
@@ -88,10 +89,16 @@ def nearest(points: np.ndarray, degree: int) -> tuple[np.ndarray, np.ndarray]:
         lengths = np.einsum("pa,pa->p", points, points)
         # |q|^2 - 2 p.q ranks the q as their distances from p do, and is one matrix product.
         left = np.column_stack([-2 * points, np.ones(count, np.float32)])
-        right = np.vstack([points.T, lengths])
+        right = np.zeros((left.shape[1], count + -count % CLASSES), np.float32)
+        right[:-1, :count], right[-1, :count], right[-1, count:] = points.T, lengths, 1e30
 
         def compare(start: int, stop: int) -> None:
-            _keep_least(left[start:stop] @ right, found[start:stop], distances[start:stop])
+            scores = left[start:stop] @ right
+            # Each class of the others has a least score, so enough scores lie under this bound.
+            minima = scores.reshape(len(scores), -1, CLASSES).min(axis=1)
+            bounds = np.partition(minima, degree)[:, degree : degree + 1]
+            distances[start:stop] = np.nextafter(bounds, np.float32(np.inf))
+            _keep_least(scores, found[start:stop], distances[start:stop])
 
         map_blocks(compare, count, BLOCK)
         distances = np.sqrt(np.maximum(distances + lengths[:, None], 0))
@@ -102,18 +109,17 @@ def nearest(points: np.ndarray, degree: int) -> tuple[np.ndarray, np.ndarray]:
 
 @kernel
 def _keep_least(scores: np.ndarray, found: np.ndarray, least: np.ndarray) -> None:
-    """Insert each row's lowest scores, in order, into `least`, which starts infinite."""
+    """Insert each row's lowest scores, in order, into `least`, which starts as a bound on them."""
     count, last = scores.shape[1], least.shape[1] - 1
     for row in range(np.uint64(len(scores))):
         worst = least[row, last]
         for start in range(0, count, STRIDE):
-            if start + STRIDE <= count:
-                any_better = False
-                for offset in range(STRIDE):
-                    any_better |= scores[row, np.uint64(start + offset)] < worst
-                if not any_better:
-                    continue
-            for other in range(start, min(start + STRIDE, count)):
+            any_better = False
+            for offset in range(STRIDE):
+                any_better |= scores[row, np.uint64(start + offset)] < worst
+            if not any_better:
+                continue
+            for other in range(start, start + STRIDE):
                 score = scores[row, np.uint64(other)]
                 if score < worst:
                     place = np.uint64(last)

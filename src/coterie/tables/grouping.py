@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.tables.borders import straightened
+from coterie.tables.clouds import is_cloud
 from coterie.tables.cutting import around_clouds
 from coterie.tables.graph import FEW_AXES, FEWEST_NEIGHBOURS, Graph
 from coterie.tables.islands import islands
@@ -14,6 +15,7 @@ from coterie.tree import Tree, Trend
 SCORE_NAME = "separation"
 MOST_CLUSTERS = 500  # that are found unasked; the working rows give each of them ten
 REPEATED = 3  # copies from which each of a handful of distinct rows is a cluster of its own
+TESTABLE = 30  # rows from which the test for a cloud is sharp enough to overrule islands
 STRAY = 5.0  # a stray's neighbourhood is this many times wider than its neighbours' own
 
 
@@ -38,11 +40,11 @@ class Grouping(NamedTuple):
         trend = Trend(SCORE_NAME, np.arange(len(scores), dtype=np.int64) + 2, scores)
         pairs, n_clusters = merges.pairs, len(merges.pairs) + 1
         if not repeated:
-            n_clusters = int(scores.argmax()) + 2 if len(scores) else n_clusters
+            n_clusters = int(scores.argmax()) + 2 if len(scores) else 1
             kept = ~is_stray
             pairs, n_clusters = around_clouds(features[kept], patch_of[kept], pairs, n_clusters)
         cluster_of = Tree(pairs.astype(np.int32), trend).cut(n_clusters)[patch_of]
-        patch_of, bridges, on_island = _with_islands(points, patch_of, cluster_of)
+        patch_of, bridges, on_island = _with_islands(features, points, patch_of, cluster_of)
         tree = Tree(
             np.insert(pairs, len(pairs) + 1 - n_clusters, bridges, 0).astype(np.int32), trend
         )
@@ -54,16 +56,21 @@ class Grouping(NamedTuple):
 
 
 def _with_islands(
-    points: np.ndarray, patch_of: np.ndarray, cluster_of: np.ndarray
+    features: np.ndarray, points: np.ndarray, patch_of: np.ndarray, cluster_of: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Make a patch of each island. Also the merges that rejoin them, and which rows they hold."""
     patch_of, on_island = patch_of.copy(), np.zeros(len(points), bool)
     n_patches, bridges = int(patch_of.max()) + 1, []
     for cluster in range(cluster_of.max() + 1):
         rows = np.flatnonzero(cluster_of == cluster)
-        if (island_of := islands(points[rows])).any():
+        if (island_of := islands(points[rows])).any() and _bear_out_islands(features[rows]):
             first, new = patch_of[rows[0]], n_patches + np.arange(island_of.max())
             patch_of[rows], on_island[rows] = np.append(first, new)[island_of], True
             bridges += [(first, patch) for patch in new]
             n_patches += len(new)
     return patch_of, np.array(bridges, np.intp).reshape(-1, 2), on_island
+
+
+def _bear_out_islands(features: np.ndarray) -> bool:
+    """A projection learned from few rows, or chance along a line, can fake islands."""
+    return bool(islands(features).any()) and not (len(features) >= TESTABLE and is_cloud(features))

@@ -21,27 +21,34 @@ def islands(points: np.ndarray) -> np.ndarray:
     if count < 2 * FEWEST_ROWS or count * count * n_axes > MOST_WORK:
         return island_of
     tree = linkage(pdist(points), "single")
-    order, found, n_adrift = leaves_list(tree), [], 0
-    pending = [(2 * count - 2, 0, count, 0.0)]
-    while pending:
-        node, start, stop, gap = pending.pop()
-        members = order[start:stop]
-        if len(members) < FEWEST_ROWS:
-            if (n_adrift := n_adrift + len(members)) > ADRIFT * count:
-                return island_of
-        elif gap > _moat(points[members]):
+    order, children = leaves_list(tree), tree[:, :2].astype(int).tolist()
+    sizes = np.append(np.ones(count, int), tree[:, 3].astype(int))
+    starts, gaps = np.zeros(len(sizes), int), np.zeros(len(sizes))
+    for merge in range(count - 2, -1, -1):  # each node's rows are one stretch of `order`
+        left, right = children[merge]
+        starts[left] = starts[count + merge]
+        starts[right] = starts[left] + sizes[left]
+    gaps[tree[:, :2].astype(int)] = tree[:, 2:3]
+    moats = (MOAT + CHANCE / (sizes * n_axes)) * _radii(points[order], starts, sizes)
+    is_island = (sizes >= FEWEST_ROWS) & (gaps > moats)
+    found, ashore = [], np.zeros(count, bool)
+    for node in np.flatnonzero(is_island)[::-1]:  # the largest of nested islands comes first
+        members = order[starts[node] : starts[node] + sizes[node]]
+        if not ashore[members[0]]:
             found.append(members)
-        else:
-            left, right = tree[node - count, :2].astype(int)
-            middle = start + (1 if left < count else int(tree[left - count, 3]))
-            gap = tree[node - count, 2]
-            pending += [(left, start, middle, gap), (right, middle, stop, gap)]
+            ashore[members] = True
+    if ashore.mean() < 1 - ADRIFT:
+        return island_of
     for members in found:
         island_of[members] = island_of.max() + 1 + islands(points[members])
-    adrift, ashore = island_of == 0, island_of > 0
+    adrift = ~ashore
     island_of[adrift] = island_of[ashore][cdist(points[adrift], points[ashore]).argmin(axis=1)]
     return island_of - 1
 
 
-def _moat(points: np.ndarray) -> float:
-    return float((MOAT + CHANCE / points.size) * np.sqrt(points.var(axis=0).sum()))
+def _radii(points: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The root mean square distance from its mean, for each stretch of the points."""
+    centred = np.vstack([np.zeros(points.shape[1]), points - points[0].astype(float)])
+    sums = np.cumsum(np.column_stack([centred, np.square(centred).sum(axis=1)]), axis=0)
+    means = (sums[starts + sizes] - sums[starts]) / sizes[:, None]
+    return np.sqrt((means[:, -1] - np.square(means[:, :-1]).sum(axis=1)).clip(0))

@@ -112,7 +112,8 @@ def _among(leaves: np.ndarray, merges: list[list[int]]) -> list[list[int]]:
     groups, pairs = DisjointSet(range(len(merges) + 1)), []
     stand_in = {leaf: place for place, leaf in enumerate(leaves.tolist())}  # by a group's root
     for pair in merges:
-        places = [stand_in.pop(groups[end]) for end in pair if groups[end] in stand_in]
+        roots = groups[pair[0]], groups[pair[1]]
+        places = [stand_in.pop(root) for root in roots if root in stand_in]
         groups.merge(*pair)
         if places:
             stand_in[groups[pair[0]]] = places[0]

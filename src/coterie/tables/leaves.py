@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from coterie.data.table import BLOCK_CELLS, Table
 from coterie.state import State, require, require_array
-from coterie.tables.encoding import LARGEST_FEATURE, Encoding
+from coterie.tables.encoding import LARGEST_FEATURE, WILD, Encoding
 from coterie.tables.search import Index
 from coterie.tables.sums import sum_by
 from coterie.threads import map_blocks, serial_blas
@@ -61,11 +61,11 @@ class TableLeaves(State):
         return max(16, 2 * BLOCK_CELLS // max(self.encoding.width, 16))
 
     def assign(self, rows: Table) -> np.ndarray:
-        found, index = np.empty(len(rows), np.int32), self.index
+        found = np.empty(len(rows), np.int32)
 
         def assign_block(start: int, stop: int) -> None:
-            leaves, squares = index.nearest(self.encoding.encode(rows, slice(start, stop)))
-            found[start:stop] = np.where(np.sqrt(squares) <= self.limits[leaves], leaves, -1)
+            leaves, distances = self._place(self.encoding.encode(rows, slice(start, stop)))
+            found[start:stop] = np.where(distances <= self.limits[leaves], leaves, -1)
 
         map_blocks(assign_block, len(rows), self._block_rows)
         return found
@@ -75,20 +75,22 @@ class TableLeaves(State):
         for start in range(0, len(rows), self._block_rows):
             block = slice(start, start + self._block_rows)
             features = self.encoding.encode(rows, block)
-            leaves, squares = self.index.nearest(features)
-            excess = np.sqrt(squares) - self.reaches[leaves]  # NaN with no usable cell
-            is_new[block], known = excess > 0, excess <= 0
+            leaves, distances = self._place(features)
+            is_new[block] = distances > self.reaches[leaves]
+            known = distances <= self.reaches[leaves]  # a row with no usable cell is neither
             grown = grown._adding(features[known], np.ones(known.sum()), leaves[known])
         return grown, is_new
 
     def join(self, other: Self) -> tuple[Self, np.ndarray]:
-        places, squares = self.index.nearest(self.encoding.translate(other.means, other.encoding))
+        wider = self._covering(other)  # else our tails would draw its far leaves close
+        means = wider.encoding.translate(other.means, other.encoding)
+        places, squares = wider.index.nearest(means)
         gaps = np.sqrt(squares) / self.reaches[places].clip(1e-12)  # NaN with no shared column
         beyond = np.bincount(other.kinds, other.counts * ~(gaps <= 1))
         of_new_kind = (2 * beyond > np.bincount(other.kinds, other.counts))[other.kinds]
         # A new cluster stays whole, though its near side may lie within reach.
         is_new = gaps > np.where(of_new_kind, NEAR_SIDE, 1)
-        base = self._covering(other) if is_new.any() else self
+        base = wider if is_new.any() else self
         means = base.encoding.translate(other.means, other.encoding)
         means = np.where(np.isnan(means), base.means[places], means)
         joined = base._adding(means[~is_new], other.counts[~is_new], places[~is_new])
@@ -125,6 +127,14 @@ class TableLeaves(State):
             limits=np.concatenate([self.limits, limits], dtype=np.float32),
             kinds=np.concatenate([self.kinds, self.n_kinds + kinds], dtype=np.int32),
         )
+
+    def _place(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's leaf and distance. A wild number is far, however many others are near."""
+        leaves, squares = self.index.nearest(features)
+        if not -WILD <= features.min(initial=0) <= features.max(initial=0) <= WILD:
+            wild = np.flatnonzero(self.encoding.is_wild(features))
+            squares[wild[self.encoding.is_wild(features[wild] - self.means[leaves[wild]])]] = np.inf
+        return leaves, np.sqrt(squares)
 
     def _adding(self, features: np.ndarray, counts: np.ndarray, leaves: np.ndarray) -> Self:
         totals = self.counts + np.bincount(leaves, counts, len(self))

@@ -10,6 +10,7 @@ from coterie.tables.sums import mean_by
 
 VALLEY = 3.0  # a border between groups weakens as this power of its relative sparseness
 FAINT = 1e-6  # a link, in neighbours, that only orders groups which no neighbours join
+INSIDE_PATCH = 0.2  # about the strength between the halves of a patch
 NO_CUT = 0.02  # a share of the links that is as good as none to cut
 CUT_WEIGHT = 8.0  # the share cut is a sum over all clusters, so it moves less than one strength
 SMALLEST_WEIGHT = 0.2  # against levels that only peel off a few rows
@@ -61,19 +62,22 @@ class Merges(NamedTuple):
         return cls(log[:, :2].astype(np.intp), log[:, 2], 2 * log[:, 3], log[:, 4:])
 
     def scores(self, scoring: Scoring) -> np.ndarray:
-        """How well the tree stands to be cut into 2, 3, ... groups, short of one for each patch.
+        """How well the tree stands to be cut into 2, 3, ... groups, up to one for each patch.
 
         A good level is one where the next split would have to break far more than those so far.
         """
         strengths, links, volumes = self.strengths[::-1], self.links[::-1], self.volumes[::-1]
-        cut, joint = np.cumsum(links), volumes.sum(axis=1)
+        # The split after the last would run through a patch.
+        strengths = np.append(strengths, INSIDE_PATCH)
+        cut = np.cumsum(np.append(links, INSIDE_PATCH / 2 / (len(links) + 1)))
+        joint = volumes.sum(axis=1)
         entropy = np.cumsum(joint * np.log(joint) - (volumes * np.log(volumes)).sum(axis=1))
-        modularity = np.cumsum(2 * volumes.prod(axis=1)) - cut
+        modularity = np.cumsum(2 * volumes.prod(axis=1)) - cut[:-1]
         smallest = np.minimum.accumulate(volumes.min(axis=1))
         rise = np.diff(np.log(np.maximum.accumulate(strengths) + scoring.no_strength))
         rise += CUT_WEIGHT * np.diff(np.log(cut + NO_CUT))
         quality = scoring.modularity_weight * modularity + SMALLEST_WEIGHT * np.log(smallest)
-        return rise * np.sqrt(entropy[:-1].clip(0)) + quality[:-1]
+        return rise * np.sqrt(entropy.clip(0)) + quality
 
 
 def _closeness(centres: np.ndarray) -> np.ndarray:

@@ -10,7 +10,9 @@ from coterie.tables.sums import mean_by
 EDGE = 0.99  # the share of a cluster's rows that lie inside its edge
 MARGIN = 2.5  # deviations of a cluster that its reach adds to its edge
 THIN_MARGIN = 4.0  # but at most this many edges: a ring has a large deviation and is still thin
-FAR = 2.0  # reaches beyond which a row is in no cluster
+LONE_MARGIN = 0.5  # shared among clusters that have no spread at all
+FAR_MARGINS = 3.0  # beyond the edge, from which a row is in no cluster
+FAR = 2.0  # deviations, or widths of a lone leaf, within which no row is far
 FAR_ROWS = 1_000  # that are searched for clusters
 FEWEST_FAR = 5  # rows that make a far cluster, and not a coincidence
 FEWEST_ASKED = 3  # the same when more clusters were asked for than the other rows form
@@ -33,11 +35,14 @@ def bounds(
     counts = np.bincount(kind_of)
     edges = distances[order[np.cumsum(counts) - counts + np.ceil(EDGE * (counts - 1)).astype(int)]]
     variances = mean_by(kind_of, np.square(features - mean_by(kind_of, features)[kind_of]))
-    reaches = edges + np.minimum(MARGIN * np.sqrt(variances.max(axis=1)), THIN_MARGIN * edges)
+    deviations = np.sqrt(variances.max(axis=1))
+    margins = np.minimum(MARGIN * deviations, THIN_MARGIN * edges)
     # A few rows say little about how far their cluster reaches.
-    typical = np.median(reaches[kind_of]) or MARGIN / len(counts) / FAR**2
-    reaches = np.maximum(reaches, typical * np.minimum(2 * FEWEST_FAR / counts, 1))[kinds]
-    limits = np.sqrt(np.square(FAR * reaches) + n_categorical)  # other categories are never far
+    typical = np.median(margins[kind_of]) or LONE_MARGIN / len(counts)
+    margins = np.maximum(margins, typical * np.minimum(2 * FEWEST_FAR / counts, 1))
+    reaches = (edges + margins)[kinds]
+    limits = (edges + np.maximum(FAR_MARGINS * margins, FAR * deviations))[kinds]
+    limits = np.sqrt(np.square(limits) + n_categorical)  # another category alone is never far
     closest = np.full(len(kinds), np.inf)
     np.minimum.at(closest, leaf_of, np.sqrt(squares))
     return reaches.astype(np.float32), np.maximum(limits, FAR * closest).astype(np.float32)
