@@ -1,25 +1,25 @@
 """From the clusters of a sample's first rows to the leaves and the tree of a model."""
 
 import numpy as np
+from msgspec.structs import replace
 
 from coterie.data.baskets import Baskets
 from coterie.data.sample import Sample
 from coterie.errors import DataError
 from coterie.sets.leaves import SetLeaves
 from coterie.sets.levels import cheapest_merges, relabelled
-from coterie.sets.search import MOST_SEEDS, Found, find_clusters, row_weights
-from coterie.sets.smoothing import BURSTY
+from coterie.sets.search import Found, find_clusters, row_weights
 from coterie.sets.summaries import Summaries
+from coterie.sets.survey import GROUP_ROWS
 from coterie.sets.weighted import WeightedRows, renumbered
 from coterie.tree import Tree, Trend
 
 LEAVES_PER_CLUSTER = 4  # room to cut finer
-FEWEST_LEAVES = 32
+FEWEST_LEAVES = 32  # if the rows can fill them
 SUMMARY_CELLS = 1 << 20  # enough rows to know the items that new rows will hold
 SUSPECT_SHARE = 0.02  # of the rows, those that fit worst are searched for rare clusters
 FEWEST_RARE = 16  # rows that make such a cluster
 COHERENT = 0.5  # its rows are at least this much alike, beside those of the median cluster
-MOST_MERGED = 2 * MOST_SEEDS + 1  # further leaves hang beside the leaf that they came from
 
 
 def build(
@@ -33,16 +33,13 @@ def build(
     draft = _Draft(sample, found)
     may_add_clusters = n_clusters is None and found.labels.max() > 0
     draft.take_in_other_rows(may_add_clusters)
-    if may_add_clusters and len(sample) > len(found.labels) and found.smoothing is not BURSTY:
+    if may_add_clusters and len(sample) > len(found.labels) and not found.bursty:
         draft.add_rare_clusters()
-    if n_clusters is not None:
-        draft.set_odd_rows_apart(n_clusters - draft.n_clusters, most=MOST_MERGED)
     leaves = draft.settled()
-    n_merged = len(leaves)
-    merges = _merges(leaves.summaries, draft.clusters)
-    if n_clusters is not None and n_merged < n_clusters:
-        parents = draft.set_odd_rows_apart(n_clusters - n_merged, most=n_clusters)
-        merges = [*zip(parents.tolist(), range(n_merged, n_clusters), strict=False), *merges]
+    if n_clusters is None or n_clusters <= draft.n_clusters:
+        merges = _merges(leaves.summaries, draft.clusters)
+    else:
+        merges = draft.set_odd_rows_apart(n_clusters - draft.n_clusters)
         leaves = draft.pinned()
     tree = Tree(np.array(merges, np.int32).reshape(-1, 2), _trend(found))
     return leaves, tree, n_clusters or draft.n_clusters
@@ -52,7 +49,8 @@ class _Draft:
     """The leaf of each row and the cluster of each leaf, while they change."""
 
     def __init__(self, sample: Sample[Baskets], found: Found) -> None:
-        self.sample, self.smoothing = sample, found.smoothing
+        # A leaf's size decides doubtful rows, but would draw most short baskets to one cluster.
+        self.sample, self.smoothing = sample, replace(found.smoothing, by_size=not found.bursty)
         self.rows = WeightedRows.of(sample.rows, row_weights(sample))
         self.is_full = sample.rows.lengths > 0
         self.labels = np.full(len(sample), -1, np.int32)
@@ -93,23 +91,24 @@ class _Draft:
         for kind in np.flatnonzero(is_coherent & (rare.sizes >= FEWEST_RARE)):
             self.labels[kinds == kind] = len(self.clusters)
             self.clusters = np.append(self.clusters, self.clusters.max() + 1)
-        self.clusters = self.clusters[np.unique(self.labels[self.labels >= 0])]
-        self.labels = renumbered(self.labels)
+        self._drop_empty_leaves()
 
-    def set_odd_rows_apart(self, count: int, most: int) -> np.ndarray:
-        """Make a cluster of each of the rows that fit worst. Returns the leaves that they left."""
-        count = min(count, most - len(self.clusters))
-        if count <= 0:
-            return np.zeros(0, int)
-        oddness = self.rows.fits(self.labels) + np.log(self.rows.weights)  # rare rows first
-        order = np.argsort(oddness, kind="stable")
-        order = order[self.is_full[order]]
-        last_of_leaf = len(order) - 1 - np.unique(self.labels[order[::-1]], return_index=True)[1]
-        odd = np.delete(order, last_of_leaf)[:count]
-        parents = self.labels[odd]
+    def set_odd_rows_apart(self, count: int) -> list[tuple[int, int]]:
+        """Make a cluster of each of the rows that fit worst. Returns the merges of all leaves."""
+        clusters = relabelled(self.labels, self.clusters)
+        oddness = self.rows.fits(renumbered(clusters)) + np.log(self.rows.weights)  # rare first
+        order = np.argsort(oddness, kind="stable")[: np.count_nonzero(self.is_full)]
+        plainest = len(order) - 1 - np.unique(clusters[order[::-1]], return_index=True)[1]
+        odd = np.delete(order, plainest)[:count]
+        self.labels[odd] = -1
+        self._drop_empty_leaves()
+        merges = _merges(self.rows.summarise(self.labels)[0], self.clusters)
+        numbers, first_leaves = np.unique(self.clusters, return_index=True)
+        hosts = first_leaves[np.searchsorted(numbers, clusters[odd])]
         self.labels[odd] = len(self.clusters) + np.arange(len(odd))
-        self.clusters = np.append(self.clusters, self.clusters.max() + 1 + np.arange(len(odd)))
-        return parents
+        at_cut = len(self.clusters) - len(numbers)
+        merges[at_cut:at_cut] = zip(hosts[::-1], self.labels[odd[::-1]], strict=True)
+        return merges
 
     def settled(self) -> SetLeaves:
         """The leaves, once those that win no row have given theirs up."""
@@ -119,13 +118,17 @@ class _Draft:
             wins = np.bincount(winners + 1, minlength=len(leaves) + 1)[1:] > 0
             if wins.all():
                 return leaves
-            self.labels = renumbered(np.where(wins[self.labels], self.labels, winners))
-            self.clusters = self.clusters[wins]
+            self.labels = np.where(wins[self.labels], self.labels, winners)
+            self._drop_empty_leaves()
 
     def pinned(self) -> SetLeaves:
         """The leaves, each with a row that is its own whatever the votes say."""
         labels, firsts = np.unique(self.labels, return_index=True)
         return self._leaves().with_pins(self.sample.hashes[firsts[labels >= 0]])
+
+    def _drop_empty_leaves(self) -> None:
+        self.clusters = self.clusters[np.unique(self.labels[self.labels >= 0])]
+        self.labels = renumbered(self.labels)
 
     def _leaves(self) -> SetLeaves:
         summaries, _ = self.rows.summarise(self.labels)
@@ -141,7 +144,9 @@ def _split(found: Found) -> tuple[np.ndarray, np.ndarray]:
     labels, held = found.labels, found.labels >= 0
     if not held.any():
         return labels, np.zeros(0, int)
-    wanted = max(LEAVES_PER_CLUSTER * (labels.max() + 1), FEWEST_LEAVES)
+    wanted = max(
+        LEAVES_PER_CLUSTER * (labels.max() + 1), min(FEWEST_LEAVES, len(labels) // GROUP_ROWS)
+    )
     enough = [level for level in found.descent if level.count >= wanted]
     fine = (enough[-1] if enough else found.descent[0]).labels + 1
     width = np.int64(fine.max() + 1)

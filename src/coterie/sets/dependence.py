@@ -7,7 +7,8 @@ from coterie.sets.weighted import TINY, WeightedRows
 
 FALSE_ALARMS = 0.01  # the chance that independent items pass, over all pairs
 SLACK = 1.1  # rows of unequal length make rare items meet a little more often than we allow for
-MOST_MEETINGS = 1 << 24  # bounds the work on long rows; the commonest items are tried first
+MOST_MEETINGS = 1 << 24  # bounds the work on long rows
+COMMON = 0.2  # items in more of the rows cost the most and say little, so they are tried last
 LONGEST = 2  # times the median: longer rows hold everything, and would hide any pattern
 FIRST_BLOCK = 8
 
@@ -28,6 +29,7 @@ def items_go_together(rows: WeightedRows, counts: np.ndarray) -> bool:
     odds = (1 if crowding <= 1 else SLACK * crowding) / total
     needed = np.log(rows.n_items**2 / FALSE_ALARMS)
     order = np.argsort(-frequencies, kind="stable")
+    order = np.roll(order, -np.count_nonzero(frequencies > COMMON * total))
     meetings = np.cumsum((matrix.T @ (lengths * (counts > 0)))[order])
     order = order[: np.searchsorted(meetings, MOST_MEETINGS) + 1]
     start, stop = 0, FIRST_BLOCK

@@ -34,7 +34,8 @@ def cheapest_merges(costs: np.ndarray, most: int) -> tuple[np.ndarray, list[tupl
     np.fill_diagonal(costs, np.inf)
     nearest = costs.argmin(axis=1)
     lowest = costs[np.arange(len(costs)), nearest]
-    roots, pairs = np.arange(len(costs)), []
+    roots = np.arange(len(costs))
+    pairs: list[tuple[int, int]] = []
     for group in np.argsort(lowest, kind="stable").tolist():
         if len(pairs) == most or lowest[group] == np.inf:
             break

@@ -12,6 +12,7 @@ from coterie.sets.weighted import WeightedRows, entropy
 
 FIRST_PASSES = 3  # of moves, from the seeds
 PASSES = 2  # after each round of merges
+FINE_FALL = 64  # a small step merges one group in this many, or one
 HOPELESS = 0.75  # of the best score so far: a descent that is free to choose stops there
 DISJOINT = 0.22  # nats for each item and nat of entropy: from here, groups have little in common
 WEAK = 0.7  # of a level's own rate, where groups overlap and a true split may earn less than that
@@ -35,21 +36,39 @@ class Mixture:
         levels = [Level(labels, int(labels.max()) + 1, 0.0)]
         passes, weak_first, stride = FIRST_PASSES, self.weak_first, self.n_seeds
         while True:
-            moved = self.rows.moved(labels, self.moving, passes)
-            labels = moved if moved.max() + 1 >= stop_at else labels
-            summaries, votes = self.rows.summarise(labels, self.judging)
-            levels.append(Level(labels, len(summaries), self._gain(votes) / _spread(summaries)))
-            is_past_best = levels[-1].score < HOPELESS * max(level.score for level in levels)
-            if len(summaries) <= max(stop_at, 2) or (
-                is_past_best and stop_at == 1 and levels[-1].score > 0
-            ):
+            level, summaries = self._settled(labels, passes, stop_at)
+            levels.append(level)
+            is_past_best = 0 < level.score < HOPELESS * max(each.score for each in levels)
+            if level.count <= max(stop_at, 2) or (is_past_best and stop_at == 1):
                 return levels
             costs, still_weak = self._costs(summaries, weak_first)
             # The best level is near the end of the weak splits, so step slowly from there.
             stride = 1 if weak_first and not still_weak else min(FALL * stride, self.n_seeds)
-            weak_first = still_weak
-            places, _ = cheapest_merges(costs, min(stride, round_size(len(summaries), stop_at)))
-            labels, passes = relabelled(labels, places), PASSES
+            places, _ = cheapest_merges(costs, min(stride, round_size(level.count, stop_at)))
+            labels, passes, weak_first = relabelled(level.labels, places), PASSES, still_weak
+
+    def best_near(self, best: Level, descent: Descent) -> Level:
+        """Retrace the rounds on either side of a level in small steps, if they were strides."""
+        finer = [level for level in descent if level.count > best.count]
+        coarser = [level for level in descent if level.count < best.count]
+        if not finer or not coarser or coarser[0].count == best.count - 1:
+            return best
+        level, summaries = self._settled(finer[-1].labels, 0, 1)
+        while level.count > coarser[0].count + 1:
+            costs, _ = self._costs(summaries, weak_first=False)
+            places, _ = cheapest_merges(costs, max(1, level.count // FINE_FALL))
+            before = level
+            level, summaries = self._settled(relabelled(level.labels, places), PASSES, 1)
+            best = max(best, level, key=lambda each: each.score)
+            if level.count < best.count and level.score < before.score:
+                break
+        return best
+
+    def _settled(self, labels: np.ndarray, passes: int, fewest: int) -> tuple[Level, Summaries]:
+        moved = self.rows.moved(labels, self.moving, passes)
+        labels = moved if moved.max() + 1 >= fewest else labels
+        summaries, votes = self.rows.summarise(labels, self.judging)
+        return Level(labels, len(summaries), self._gain(votes) / _spread(summaries)), summaries
 
     def _gain(self, votes: np.ndarray) -> float:
         rows = self.rows

@@ -11,15 +11,15 @@ from coterie.sets.dependence import items_go_together
 from coterie.sets.levels import Descent, Level, agreement
 from coterie.sets.mixture import DISJOINT, Mixture
 from coterie.sets.neighbours import NEIGHBOURS, Neighbours, central_level
-from coterie.sets.smoothing import BURSTY, COUNTS, DENSE, SPARSE, Smoothing
+from coterie.sets.smoothing import COUNTS, DENSE, SPARSE, Smoothing
 from coterie.sets.survey import Survey
 from coterie.sets.weighted import WeightedRows, entropy
 from coterie.threads import thread_map
 
 FIRST_ROWS = 4096  # 20 rows for a cluster of 0.5%
 FIRST_SEEDS = 64
-GROWTH = 4
-ROWS_PER_SEED = 32
+GROWTH = 4  # of the seeds, while the best level has more than half as many groups
+ROWS_PER_SEED = 32  # enough for a summary to show a cluster's items through the noise
 MOST_SEEDS = 2048  # merging takes the square of this in memory
 SEEDS_PER_CLUSTER = 3  # when the number is given
 MANY_RUNS, FEW_RUNS = 4, 2  # even, so that two threads share them
@@ -39,6 +39,7 @@ class Found:
     descent: Descent  # that they came from
     scores: np.ndarray  # of its levels, as the cut weighed them
     smoothing: Smoothing  # that suits these rows
+    bursty: bool = False
 
 
 def find_clusters(sample: Sample[Baskets], n_clusters: int | None) -> Found:
@@ -85,11 +86,14 @@ class _Search:
                 return self._tested(level, descent, _scores(descent), is_plain=False)
         search, n_seeds = self, FIRST_SEEDS * (GROWTH if self.survey.templated else 1)
         while True:
-            descents = search._descents(search._mixture(n_seeds, weak_first=True), 1)
+            mixture = search._mixture(n_seeds, weak_first=True)
+            descents = search._descents(mixture, 1)
             level, descent, scores = _most_agreed(descents)
             repays = search._repays(level)
             if level.count <= n_seeds // 2 or n_seeds == MOST_SEEDS or not repays:
                 is_plain = repays and scores.max() >= PLAIN_AGREEMENT * level.score
+                if is_plain:
+                    level = mixture.best_near(level, descent)
                 return search._tested(level, descent, scores, is_plain)
             n_seeds = min(GROWTH * n_seeds, MOST_SEEDS)
             search = search._with_rows_for(n_seeds)
@@ -98,11 +102,8 @@ class _Search:
         n_seeds = min(max(FIRST_SEEDS, SEEDS_PER_CLUSTER * n_clusters), 2 * MOST_SEEDS)
         search = self._with_rows_for(n_seeds)
         # A graph cannot see clusters much smaller than a neighbourhood.
-        graph = (
-            self._graph()
-            if search is self and n_clusters * NEIGHBOURS <= 2 * len(self.rows)
-            else None
-        )
+        are_large = search is self and n_clusters * NEIGHBOURS <= 2 * len(self.rows)
+        graph = self._graph() if are_large else None
         descents = [] if graph is None else self._descents(graph, n_clusters)
         if graph is None or graph.is_crisp(descents[0][0]):
             descents = search._descents(search._mixture(n_seeds, self.survey.sparse), n_clusters)
@@ -111,14 +112,12 @@ class _Search:
         return search._found(labels, descent, _scores(descent))
 
     def _graph(self) -> Neighbours | None:
-        graph = Neighbours.of(self.rows, BURSTY) if self.survey.bursty else None
+        graph = Neighbours.of(self.rows, SPARSE) if self.survey.bursty else None
         return graph if graph and graph.degrees.any() else None
 
     @property
     def _smoothings(self) -> tuple[Smoothing, Smoothing]:
         """To move rows by, and to judge and assign them by."""
-        if self.survey.bursty:
-            return BURSTY, BURSTY
         return (SPARSE, SPARSE) if self.survey.sparse else (COUNTS, DENSE)
 
     def _mixture(self, n_seeds: int, weak_first: bool) -> Mixture:
@@ -131,7 +130,7 @@ class _Search:
         return replace(self, rows=learning_rows(self.sample, count))
 
     def _descents(self, method: Mixture | Neighbours, stop_at: int) -> list[Descent]:
-        # The number of clusters saves the lower levels and their comparison, which buys more runs.
+        # Given the number of clusters, the choice among runs is all that is left to get right.
         is_cheap = len(self.rows.indices) <= FEW_CELLS or stop_at > 1
         runs = MANY_RUNS if is_cheap and len(self.sample) <= FIRST_ROWS else FEW_RUNS
         return thread_map(lambda seed: method.descend(seed, stop_at), range(runs))
@@ -149,7 +148,8 @@ class _Search:
     def _found(self, labels: np.ndarray, descent: Descent, scores: np.ndarray) -> Found:
         moving, judging = self._smoothings
         moved = self.rows.moved(labels, moving, FINAL_PASSES)
-        return Found(moved if moved.max() == labels.max() else labels, descent, scores, judging)
+        labels = moved if moved.max() == labels.max() else labels
+        return Found(labels, descent, scores, judging, self.survey.bursty)
 
 
 def _scores(descent: Descent) -> np.ndarray:

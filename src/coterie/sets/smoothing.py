@@ -30,6 +30,7 @@ class Smoothing(State):
 
 
 DENSE = Smoothing(0.1)  # a group has seen nearly all that its rows can hold
-SPARSE = Smoothing(1.0)  # it has not, so half of it is background
-BURSTY = Smoothing(1.0, by_size=False)  # by size, short baskets would all drift to one cluster
+# It has not, so half of it is background. Its larger summary already favours a large group, and
+# by size as well it would swallow its neighbours.
+SPARSE = Smoothing(1.0, by_size=False)
 COUNTS = Smoothing(0.3, of_background=False)

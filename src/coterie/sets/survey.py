@@ -39,4 +39,4 @@ class Survey:
         overall = np.average((rows.lengths - rows.length) ** 2, weights=weights) / rows.length
         bursty = overall > BURSTY and within > BURSTY_WITHIN
         commonness = rows.length * rows.background @ rows.background
-        return cls(templated=False, bursty=bool(bursty), sparse=bool(commonness < COMMON))
+        return cls(templated=False, bursty=bool(bursty), sparse=bool(bursty or commonness < COMMON))
