@@ -6,8 +6,8 @@ from scipy.spatial.distance import cdist, pdist
 
 MOST_WORK = 1_000_000  # rows squared times axes; the graph sees the gaps in a larger group
 FEWEST_ROWS = 3
-MOAT = 1.2  # the empty space around an island, in its radii
-CHANCE = 20.0  # a few values lie close by chance, so this over their number widens the moat
+MOAT = 1.25  # the empty space around an island, in its widths
+CHANCE = 6.0  # a few values lie close by chance, so this over their number widens the moat
 ADRIFT = 0.2  # the share of rows that may lie on no island
 
 
@@ -29,7 +29,7 @@ def islands(points: np.ndarray) -> np.ndarray:
         starts[left] = starts[count + merge]
         starts[right] = starts[left] + sizes[left]
     gaps[tree[:, :2].astype(int)] = tree[:, 2:3]
-    moats = (MOAT + CHANCE / (sizes * n_axes)) * _radii(points[order], starts, sizes)
+    moats = (MOAT + CHANCE / (sizes * n_axes)) * _widths(points[order], starts, sizes)
     is_island = (sizes >= FEWEST_ROWS) & (gaps > moats)
     found, ashore = [], np.zeros(count, bool)
     for node in np.flatnonzero(is_island)[::-1]:  # the largest of nested islands comes first
@@ -46,9 +46,10 @@ def islands(points: np.ndarray) -> np.ndarray:
     return island_of - 1
 
 
-def _radii(points: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """The root mean square distance from its mean, for each stretch of the points."""
+def _widths(points: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The root mean square distance between two points, for each stretch of the points."""
     centred = np.vstack([np.zeros(points.shape[1]), points - points[0].astype(float)])
     sums = np.cumsum(np.column_stack([centred, np.square(centred).sum(axis=1)]), axis=0)
     means = (sums[starts + sizes] - sums[starts]) / sizes[:, None]
-    return np.sqrt((means[:, -1] - np.square(means[:, :-1]).sum(axis=1)).clip(0))
+    variances = (means[:, -1] - np.square(means[:, :-1]).sum(axis=1)).clip(0)
+    return np.sqrt(2 * variances * sizes / (sizes - 1).clip(1))

@@ -24,7 +24,7 @@ class Scoring(NamedTuple):
 # A thin curve holds together by weak links, so only their total absence marks its end.
 FOR_SHAPES = Scoring(1e-6, 3.0)
 # In many axes a few stray links join any two clusters, and fewer levels stand out.
-FOR_MANY_AXES = Scoring(3e-3, 8.0)
+FOR_MANY_AXES = Scoring(1e-3, 6.0)
 
 
 class Merges(NamedTuple):
