@@ -65,6 +65,12 @@ def test_wild_values_do_not_take_over(n_clusters):
     assert found.max() == 3
 
 
+@pytest.mark.parametrize("width", [2, 5])
+def test_the_planes_of_a_crowded_grid_are_not_clusters(width):
+    rows, truth = blobs(30_000, width, 3, gap=7)
+    assert ari(truth, labels(rows.round())) >= 0.98
+
+
 def test_missing_cells_form_no_clusters_of_their_own():
     rows, truth = blobs(1500, 8, 4)
     rows[np.random.default_rng(0).random(rows.shape) < 0.15] = np.nan

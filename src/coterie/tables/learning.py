@@ -10,7 +10,7 @@ from coterie.tables.drawing import draw
 from coterie.tables.encoding import Encoding
 from coterie.tables.grouping import SCORE_NAME, Grouping
 from coterie.tables.leaves import TableLeaves
-from coterie.tables.metric import learn_projection
+from coterie.tables.metric import learn_projection, smoothed
 from coterie.tables.outskirts import bounds, far_clusters
 from coterie.tables.search import Index, fill_from
 from coterie.tables.splitting import split
@@ -44,7 +44,9 @@ def learn(
     features = _filled(given)
     projection = learn_projection(features, encoding)
     points = features @ projection
-    grouping = Grouping.of(features, points, weights[:count][kept], n_clusters)
+    copies = weights[:count][kept] if sample.is_whole else sample.copies[order[:count]][kept]
+    spread = smoothed(features, copies)
+    grouping = Grouping.of(spread, spread @ projection, copies, n_clusters)
 
     kept = _unless_too_few(np.ones(len(points), bool), grouping.is_stray, asked)
     n_leaves = max(

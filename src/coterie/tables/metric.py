@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coterie.tables.encoding import Encoding
+from coterie.tables.encoding import FLAG, Encoding
 from coterie.tables.graph import Graph
 from coterie.tables.sums import mean_by
 
@@ -15,6 +15,7 @@ LEAST_SHARE = 0.005  # of a feature's variance that counts as lying between patc
 LEAST_SPREAD = 0.02  # likewise within patches
 COARSE_STEP = 0.5  # deviations between a column's values, from which they are like categories
 LEAST_SUPPORT = 0.1  # keeps rows apart that differ in an unsupported column alone
+CROWDED = 1.5  # copies of each distinct row
 NARROW = 256  # features; among more, no single column can dictate the clusters
 
 
@@ -40,6 +41,18 @@ def learn_projection(features: np.ndarray, encoding: Encoding) -> np.ndarray:
         projection = weights[:, None] * principal_axes(features * weights, SPARE_AXES)
         projection = _whitened(projection, features, residuals, blur)
     return (projection / np.abs(projection).max()).astype(np.float32)
+
+
+def smoothed(features: np.ndarray, copies: np.ndarray) -> np.ndarray:
+    """Where rows crowd onto a grid of rounded values, spread each over its cell.
+
+    Else the graph would find the grid's planes. Flags and other wide steps stay as they are.
+    """
+    if copies.mean() < CROWDED:
+        return features
+    steps = _steps(features)
+    offsets = np.random.default_rng(0).random(features.shape, np.float32) - 0.5
+    return features + offsets * np.where(steps < FLAG - 1e-3, steps, 0)
 
 
 def principal_axes(centred: np.ndarray, count: int) -> np.ndarray:

@@ -12,7 +12,8 @@ MARGIN = 2.5  # deviations of a cluster that its reach adds to its edge
 THIN_MARGIN = 4.0  # but at most this many edges: a ring has a large deviation and is still thin
 LONE_MARGIN = 0.5  # shared among clusters that have no spread at all
 FAR_MARGINS = 3.0  # beyond the edge, from which a row is in no cluster
-FAR = 2.0  # deviations, or widths of a lone leaf, within which no row is far
+NEVER_FAR = 1.5  # deviations beyond the edge, however thin the margin
+FAR = 2.0  # widths of a lone leaf, from which a row is not in it
 FAR_ROWS = 1_000  # that are searched for clusters
 FEWEST_FAR = 5  # rows that make a far cluster, and not a coincidence
 FEWEST_ASKED = 3  # the same when more clusters were asked for than the other rows form
@@ -41,7 +42,7 @@ def bounds(
     typical = np.median(margins[kind_of]) or LONE_MARGIN / len(counts)
     margins = np.maximum(margins, typical * np.minimum(2 * FEWEST_FAR / counts, 1))
     reaches = (edges + margins)[kinds]
-    limits = (edges + np.maximum(FAR_MARGINS * margins, FAR * deviations))[kinds]
+    limits = (edges + np.maximum(FAR_MARGINS * margins, NEVER_FAR * deviations))[kinds]
     limits = np.sqrt(np.square(limits) + n_categorical)  # another category alone is never far
     closest = np.full(len(kinds), np.inf)
     np.minimum.at(closest, leaf_of, np.sqrt(squares))
