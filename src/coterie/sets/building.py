@@ -19,7 +19,7 @@ FEWEST_LEAVES = 32  # if the rows can fill them
 SUMMARY_CELLS = 1 << 20  # enough rows to know the items that new rows will hold
 SUSPECT_SHARE = 0.02  # of the rows, those that fit worst are searched for rare clusters
 FEWEST_RARE = 16  # rows that make such a cluster
-COHERENT = 0.5  # its rows are at least this much alike, beside those of the median cluster
+COHERENT = 0.7  # its rows overlap at least this much, beside those of the median cluster
 
 
 def build(
@@ -86,8 +86,7 @@ class _Draft:
         kinds = np.full(len(clusters), -1, np.int32)
         kinds[new] = find_clusters(self.sample.take(new), None).labels
         rare, _ = self.rows.summarise(kinds)
-        even = np.ones(self.rows.n_items)
-        is_coherent = rare.likeness(even) >= COHERENT * np.median(summaries.likeness(even))
+        is_coherent = _overlaps(rare) >= COHERENT * np.median(_overlaps(summaries))
         for kind in np.flatnonzero(is_coherent & (rare.sizes >= FEWEST_RARE)):
             self.labels[kinds == kind] = len(self.clusters)
             self.clusters = np.append(self.clusters, self.clusters.max() + 1)
@@ -133,6 +132,12 @@ class _Draft:
     def _leaves(self) -> SetLeaves:
         summaries, _ = self.rows.summarise(self.labels)
         return SetLeaves.of(self.sample.rows.items, summaries, self.smoothing)
+
+
+def _overlaps(summaries: Summaries) -> np.ndarray:
+    """The share of its items that a row has in common with another of its group."""
+    even = np.ones(len(summaries.starts) - 1)
+    return summaries.likeness(even) * summaries.sizes / summaries.grains
 
 
 def _split(found: Found) -> tuple[np.ndarray, np.ndarray]:

@@ -15,7 +15,7 @@ from coterie.threads import map_blocks
 LANES = 16  # int32 in one cache line
 SMALL_VOCABULARY = 1 << 16  # beyond this, a table row for every rare item would waste memory
 BLOCK_ROWS = 1 << 13
-FINEST_UNIT = 4096  # votes to a nat
+FINEST_UNIT = 4096.0  # votes to a nat
 MOST_NATS = 32  # caps a vote and a bias, so that no row's total can overflow
 _NO_SCORE = np.int32(-(2**31) + 1)
 

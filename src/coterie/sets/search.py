@@ -130,9 +130,10 @@ class _Search:
         return replace(self, rows=learning_rows(self.sample, count))
 
     def _descents(self, method: Mixture | Neighbours, stop_at: int) -> list[Descent]:
-        # Given the number of clusters, the choice among runs is all that is left to get right.
-        is_cheap = len(self.rows.indices) <= FEW_CELLS or stop_at > 1
-        runs = MANY_RUNS if is_cheap and len(self.sample) <= FIRST_ROWS else FEW_RUNS
+        # Runs on templates hardly differ. Given a number, only the choice of run is left to gain.
+        is_small = len(self.rows.indices) <= FEW_CELLS and not self.survey.templated
+        is_worth_it = (is_small or stop_at > 1) and len(self.sample) <= FIRST_ROWS
+        runs = MANY_RUNS if is_worth_it else FEW_RUNS
         return thread_map(lambda seed: method.descend(seed, stop_at), range(runs))
 
     def _repays(self, level: Level) -> bool:
