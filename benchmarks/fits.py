@@ -50,8 +50,7 @@ def _time(make, fit, threads, prepare=lambda rows: rows):
 
 
 def _cell(result):
-    memory = "" if np.isnan(result.megabytes) else f", {result.megabytes:.0f} MB"
-    return f"{duration(result.seconds)}{memory}{result.outcome}"
+    return f"{duration(result.seconds)}, {result.megabytes:.0f} MB{result.outcome}"
 
 
 def _race(threads, races):

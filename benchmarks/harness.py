@@ -15,7 +15,7 @@ import cloudpickle
 import psutil
 
 THREAD_VARIABLES = ("NUMBA", "OMP", "OPENBLAS", "MKL")
-ENOUGH_SECONDS = 4  # runs repeat until they have taken this long
+ENOUGH_SECONDS = 2  # runs repeat until they have taken this long
 MOST_RUNS = 7
 
 
@@ -47,11 +47,10 @@ def time_call(make, call, threads: int, *, warm=None, judge=lambda data, result:
     def job():
         data = make()
         call(data if warm is None else warm(data))
-        seconds, result = best_of(lambda: call(data))
-        outcome, result = judge(data, result), None
-        return Result(
-            seconds, peak_growth(lambda: call(data)) if seconds < 20 else float("nan"), outcome
-        )
+        # Memory is watched on the first run, before the allocator has spare pages to hide it in.
+        (first, result), megabytes = peak_growth(lambda: best_of(lambda: call(data), most=1))
+        seconds = first if first > 2 * ENOUGH_SECONDS else best_of(lambda: call(data))[0]
+        return Result(min(first, seconds), megabytes, judge(data, result))
 
     return in_process(job, threads)
 
@@ -66,22 +65,22 @@ def best_of(call, enough: float = ENOUGH_SECONDS, most: int = MOST_RUNS):
     return min(times), result
 
 
-def peak_growth(call) -> float:
-    """Megabytes by which resident memory rose, sampled every millisecond."""
+def peak_growth(call):
+    """What a call returns, and the megabytes by which resident memory rose meanwhile."""
     process, finished = psutil.Process(), threading.Event()
     before = peak = process.memory_info().rss
 
     def watch():
         nonlocal peak
-        while not finished.wait(0.001):
+        while not finished.wait(0.002):
             peak = max(peak, process.memory_info().rss)
 
     watcher = threading.Thread(target=watch)
     watcher.start()
-    call()
+    result = call()
     finished.set()
     watcher.join()
-    return (peak - before) / 1e6
+    return result, (peak - before) / 1e6
 
 
 def time_command(arguments, threads: int, *, most: int = 3, **variables: str) -> Result:

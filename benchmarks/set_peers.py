@@ -56,5 +56,5 @@ def sib(matrix, k):
     return SIB(n_clusters=k, n_jobs=1, random_state=0).fit(matrix).labels_
 
 
-NOT_TOLD_K = (tfidf_knn_leiden, lsa_knn_leiden, lsa_hdbscan)
+CHOOSING_K = (tfidf_knn_leiden, lsa_knn_leiden, lsa_hdbscan)
 TOLD_K = (tfidf_kmeans, sib)

@@ -23,9 +23,14 @@ def kernel(function: Function, **options: Any) -> Function:
     return cast(Function, compiled)
 
 
+def lean_kernel(function: Function) -> Function:
+    """A kernel that makes no array. It counts no references, which slows every call and slice."""
+    return kernel(function, _nrt=False)
+
+
 def inner_kernel(function: Function) -> Function:
-    """A kernel that only other kernels call. It needs no Python wrapper, so it compiles faster."""
-    options = {"nogil": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    """A lean kernel that only other kernels call. With no Python wrapper, it compiles faster."""
+    options = {"nogil": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return cast(Function, numba.njit(error_model="numpy", **options)(function))
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core.cgutils import get_or_insert_function, int32_t, voidptr_t
 from numba.extending import intrinsic, models, overload, register_model
 
 LINE_WORDS = 8
@@ -46,6 +47,20 @@ def store_line(typing: Any, words: Any, first: Any, line: Any) -> Any:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=8)
 
     return types.void(words, types.int64, line), generate
+
+
+@intrinsic
+def prefetch_line(typing: Any, words: Any, first: Any) -> Any:
+    """Start to fetch a line into the cache. It is harmless past the end of the array."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = builder.bitcast(_address(context, builder, signature, arguments), voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [voidptr_t, int32_t, int32_t, int32_t])
+        function = get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        to_read, to_keep, as_data = int32_t(0), int32_t(3), int32_t(1)
+        builder.call(function, [address, to_read, to_keep, as_data])
+
+    return types.void(words, types.int64), generate
 
 
 def _define(symbol: Any, instruction: str) -> None:

@@ -10,8 +10,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coterie.cabosfv.bits import LINE_BITS, LINE_WORDS, load_line, lowest_one, store_line
-from coterie.jit import inner_kernel, kernel
+from coterie.cabosfv.bits import (
+    LINE_BITS,
+    LINE_WORDS,
+    load_line,
+    lowest_one,
+    prefetch_line,
+    store_line,
+)
+from coterie.jit import inner_kernel, kernel, lean_kernel
 
 # The columns of `Index.clusters`.
 SIZE, N_SHARED, N_VARYING, SHARED_AT, VARYING_AT, VARYING_SLOTS = range(6)
@@ -142,7 +149,7 @@ def _filter_by_planes(index: Index, scratch: Scratch, items: np.ndarray) -> int:
     for at in range(len(items) + 3):  # the line of zeros pads the row to fours
         line = FIRST_ITEM_LINE + (items[at] & (index.n_folded - 1)) if at < len(items) else 0
         offsets[at] = line * LINE_WORDS
-    found = 0
+    found, ahead = 0, 2 * (FIRST_ITEM_LINE + index.n_folded) * LINE_WORDS
     for first in range(0, index.used[0], LINE_BITS):
         block = first // LINE_BITS * (FIRST_ITEM_LINE + index.n_folded) * LINE_WORDS
         at, step = block + (1 + level * PLANES) * LINE_WORDS, LINE_WORDS
@@ -150,10 +157,14 @@ def _filter_by_planes(index: Index, scratch: Scratch, items: np.ndarray) -> int:
         p2, p3 = load_line(lines, at + 2 * step), load_line(lines, at + 3 * step)
         p4, p5 = load_line(lines, at + 4 * step), load_line(lines, at + 5 * step)
         p6, p7 = load_line(lines, at + 6 * step), load_line(lines, at + 7 * step)
+        for plane in range(PLANES):
+            prefetch_line(lines, at + plane * step + ahead)
         passed = p0 ^ p0
         for at in range(0, len(items), 4):
             one, two = block + offsets[at], block + offsets[at + 1]
             three, four = block + offsets[at + 2], block + offsets[at + 3]
+            for line in one, two, three, four:
+                prefetch_line(lines, line + ahead)
             p0, left = _add_bits(p0, load_line(lines, one), load_line(lines, two))
             p0, right = _add_bits(p0, load_line(lines, three), load_line(lines, four))
             p1, carry = _add_bits(p1, left, right)
@@ -294,7 +305,7 @@ def _join(
     _update_planes(index, number, old_size, old_shared, old_varying)
 
 
-@kernel
+@lean_kernel
 def scan(
     index: Index,
     scratch: Scratch,

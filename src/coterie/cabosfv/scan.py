@@ -14,7 +14,7 @@ from coterie.data.baskets import Baskets
 from coterie.threads import map_blocks
 
 MOST_FOLDED = 2048  # item lines in a block: 256 bytes a cluster, and a common fingerprint's width
-POSTING_COST = 2.0  # a posting costs about as much as this many lines of the bit planes
+POSTING_COST = 5.0  # a posting costs about as much as this many lines of the bit planes
 SPAN = 8192  # rows between chances to report progress and to be interrupted
 
 Arrays = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # the first fields of `Vectors`
