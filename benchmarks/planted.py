@@ -56,7 +56,7 @@ def tables(threads):
 
 def entropy_trend(threads):
     cases = {
-        f"{k} boxes in {d} dimensions": lambda s, d=d, k=k: loads.boxes(100_000, d, k, s)
+        f"boxes in {d} dimensions: {k}": lambda s, d=d, k=k: loads.boxes(100_000, d, k, s)
         for d, k in [(10, 1), (10, 2), (10, 10), (20, 32)]
     }
     _report(EntropyTrend, cases)
@@ -68,7 +68,7 @@ def invariance(threads):
     changes = {
         "rows reversed": lambda f: f[::-1],
         "units changed": lambda f: f.apply(lambda c: c * 2.54 + 32 if c.dtype.kind in "if" else c),
-        "identifier added": lambda f: f.assign(added=np.arange(len(f)) + 1000),
+        "identifier added": lambda f: f.copy().assign(added=np.arange(len(f)) + 1000),
     }
     frames = [data.labelled("tables", name)[0] for name in data.names("tables")]
     plain = [TableClusterer().fit_predict(frame) for frame in frames]

@@ -74,6 +74,15 @@ class Baskets:
             return items.find(self.items.take(self.indices))
         return items.find(self.items)[self.indices]
 
+    def without_lone_items(self, copies: np.ndarray) -> Self:
+        """Less the items that occur once, where row `r` occurs `copies[r]` times."""
+        counts = np.bincount(self.indices, np.repeat(copies, self.lengths), len(self.items))
+        kept = np.flatnonzero(counts > 1)
+        positions = np.full(len(self.items), -1, np.int32)
+        positions[kept] = np.arange(len(kept))
+        rows = self.from_entries(self.starts.copy(), positions[self.indices], self.items.take(kept))
+        return replace(rows, form=self.form, beside=self.beside)
+
     def compact(self) -> Self:
         """Over just the items that occur, numbered by hash, so row order leaves no trace."""
         occurs = np.zeros(len(self.items), bool)

@@ -100,9 +100,13 @@ def _keys(hashes: np.ndarray, copies: np.ndarray) -> np.ndarray:
 
 
 def _draw(hashes: np.ndarray, copies: np.ndarray, limit: int) -> tuple[np.ndarray, float]:
-    keys = _keys(hashes, copies)
+    """Positions of the `limit` lowest keys, and the next key."""
+    likely = np.arange(len(hashes))
+    if len(hashes) > 2 * limit:  # a lone row cannot be drawn if `limit + 1` hashes are lower
+        likely = np.flatnonzero((hashes <= np.partition(hashes, limit)[limit]) | (copies > 1))
+    keys = _keys(hashes[likely], copies[likely])
     chosen = _lowest(keys, limit + 1)
-    return chosen[:limit], float(keys[chosen[limit]]) if len(chosen) > limit else np.inf
+    return likely[chosen[:limit]], float(keys[chosen[limit]]) if len(chosen) > limit else np.inf
 
 
 def distinct(hashes: np.ndarray, copies: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:

@@ -1,5 +1,7 @@
 """From the clusters of a sample's first rows to the leaves and the tree of a model."""
 
+import dataclasses
+
 import numpy as np
 from msgspec.structs import replace
 
@@ -30,12 +32,21 @@ def build(
     sample = sample.head(max(affordable, len(found.labels), (n_clusters or 0) + 1))
     if not sample.rows.n_cells:
         raise DataError("Every row is empty, so there is nothing to cluster by.")
-    draft = _Draft(sample, found)
-    may_add_clusters = n_clusters is None and found.labels.max() > 0
-    draft.take_in_other_rows(may_add_clusters)
-    if may_add_clusters and len(sample) > len(found.labels) and not found.bursty:
-        draft.add_rare_clusters()
-    leaves = draft.settled()
+    # An item seen once is often an identifier, so the model keeps it only if nothing else will do.
+    rows = sample.rows.without_lone_items(sample.copies)
+    if n_clusters is not None:  # then every row that holds an item is in a cluster
+        rows = sample.rows.without_lone_items(sample.copies + (rows.lengths == 0))
+    linking = dataclasses.replace(sample, rows=rows)
+    for source in linking, sample:
+        if source.rows.n_cells:
+            draft = _Draft(source, found)
+            may_add_clusters = n_clusters is None and found.labels.max() > 0
+            draft.take_in_other_rows(may_add_clusters)
+            if may_add_clusters and len(sample) > len(found.labels) and not found.bursty:
+                draft.add_rare_clusters()
+            leaves = draft.settled()
+            if draft.n_clusters >= (n_clusters or 0):
+                break
     if n_clusters is None or n_clusters <= draft.n_clusters:
         merges = _merges(leaves.summaries, draft.clusters)
     else:

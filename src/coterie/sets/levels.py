@@ -56,9 +56,12 @@ def agreement(level: Level, other: Descent) -> float:
     """
     first = level.labels + np.int64(1)
     second = min(other, key=lambda each: abs(each.count - level.count)).labels + 1
+    width = int(second.max()) + 1
 
     def joint(labels: np.ndarray) -> float:
-        return entropy(np.unique(first * (len(first) + 1) + labels, return_counts=True)[1])
+        cells = first * width + labels
+        is_small = (level.count + 1) * width <= 16 * len(cells)
+        return entropy(np.bincount(cells) if is_small else np.unique_counts(cells).counts)
 
     alone = (entropy(np.bincount(first)) + entropy(np.bincount(second))) / 2
     return max(0.0, 1 - (joint(second) - alone) / max(joint(np.roll(second, 1)) - alone, TINY))

@@ -11,9 +11,9 @@ from coterie.sets.summaries import Summaries
 from coterie.sets.weighted import WeightedRows, entropy
 
 FIRST_PASSES = 3  # of moves, from the seeds
-PASSES = 2  # after each round of merges
+PASSES = 1  # after each round of merges
 FINE_FALL = 64  # a small step merges one group in this many, or one
-HOPELESS = 0.75  # of the best score so far: a descent that is free to choose stops there
+HOPELESS = 0.85  # of the best score so far: a descent that is free to choose stops there
 DISJOINT = 0.22  # nats for each item and nat of entropy: from here, groups have little in common
 WEAK = 0.7  # of a level's own rate, where groups overlap and a true split may earn less than that
 

@@ -21,7 +21,7 @@ BLOCK_ROWS = 512
 FIRST_RESOLUTION = 6  # of modularity, which then gives a few dozen groups or more
 FIRST_PASSES = 3
 RESOLUTION = 1.5  # above 1, so that large groups do not drain small ones
-MOST_CLUSTERS = 24  # the weight below rarely allows more, so finer levels skip the costly moves
+MOST_CLUSTERS = 16  # the weight below rarely allows more, so finer levels skip the costly moves
 STRAY_LINK = 0.1  # added between all groups, so that those with no link merge smallest first
 CRISP = 0.85  # separation from which the groups are as good as a mixture's
 

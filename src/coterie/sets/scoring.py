@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from coterie.jit import kernel
@@ -14,6 +15,7 @@ from coterie.threads import map_blocks
 
 LANES = 16  # int32 in one cache line
 SMALL_VOCABULARY = 1 << 16  # beyond this, a table row for every rare item would waste memory
+HELD = 256  # rows of the table that are added in one sweep
 BLOCK_ROWS = 1 << 13
 FINEST_UNIT = 4096.0  # votes to a nat
 MOST_NATS = 32  # caps a vote and a bias, so that no row's total can overflow
@@ -74,7 +76,8 @@ class Scorer:
             _score_rows(
                 starts[start:], indices, positions,
                 self.starts, self.groups, self.votes, self.places, self.table, self.bias, self.unit,
-                np.zeros(len(self.bias), np.int32), winners[start:stop], scores[start:stop],
+                np.zeros(len(self.bias), np.int32), np.empty(HELD, np.int64),
+                winners[start:stop], scores[start:stop],
             )  # fmt: skip
 
         if n_rows <= BLOCK_ROWS:
@@ -85,21 +88,28 @@ class Scorer:
 
 
 @intrinsic
-def _add_lanes(_: Any, target: Any, at: Any, source: Any, start: Any) -> Any:
-    """`target[at:at + LANES] += source[start:start + LANES]`. numba leaves short loops scalar."""
+def _add_lanes(_: Any, totals: Any, lane: Any, table: Any, places: Any, count: Any) -> Any:
+    """Add `table[place + lane:][:LANES]` to `totals[lane:][:LANES]`, for the first `count` places.
+
+    numba leaves short loops scalar, and would keep the sums in memory and not in registers.
+    """
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         vector = ir.VectorType(ir.IntType(32), LANES)
 
-        def address(place: int) -> Any:
-            array = context.make_array(signature.args[place])(context, builder, arguments[place])
-            first = builder.gep(array.data, [arguments[place + 1]])
-            return builder.bitcast(first, vector.as_pointer())
+        def element(array: int, offset: Any) -> Any:
+            made = context.make_array(signature.args[array])(context, builder, arguments[array])
+            return builder.gep(made.data, [offset])
 
-        both = [builder.load(address(place), align=4) for place in (0, 2)]
-        builder.store(builder.add(*both), address(0), align=4)
+        target = builder.bitcast(element(0, arguments[1]), vector.as_pointer())
+        sums = cgutils.alloca_once_value(builder, builder.load(target, align=4))
+        with cgutils.for_range(builder, arguments[4]) as loop:
+            first = builder.add(builder.load(element(3, loop.index)), arguments[1])
+            votes = builder.load(builder.bitcast(element(2, first), vector.as_pointer()), align=4)
+            builder.store(builder.add(builder.load(sums), votes), sums)
+        builder.store(builder.load(sums), target, align=4)
 
-    return types.void(target, at, source, start), build
+    return types.void(totals, types.int64, table, places, types.int64), build
 
 
 @kernel
@@ -122,34 +132,39 @@ def _score_rows(
     row_starts: np.ndarray, indices: np.ndarray, positions: np.ndarray,
     starts: np.ndarray, groups: np.ndarray, votes: np.ndarray,
     places: np.ndarray, table: np.ndarray, bias: np.ndarray, unit: float,
-    totals: np.ndarray, winners: np.ndarray, scores: np.ndarray,
+    totals: np.ndarray, held: np.ndarray, winners: np.ndarray, scores: np.ndarray,
 ) -> None:  # fmt: skip
     width = len(totals)
     for row in range(len(winners)):
-        known = 0
-        for cell in range(np.uint64(row_starts[row]), np.uint64(row_starts[row + 1])):
-            position = positions[np.uint32(indices[cell])]
-            if position < 0:
-                continue
-            known += 1
-            item = np.uint64(position)
-            place = places[item]
-            if place >= 0:
-                _add_lanes(totals, 0, table, place)
-                lane = LANES
-                while lane < width:
-                    _add_lanes(totals, lane, table, place + lane)
-                    lane += LANES
-            else:
+        known, cell, stop = 0, np.uint64(row_starts[row]), np.uint64(row_starts[row + 1])
+        while cell < stop:
+            n_held = 0
+            while cell < stop and n_held < HELD:
+                position = positions[np.uint32(indices[cell])]
+                cell += np.uint64(1)
+                if position < 0:
+                    continue
+                known += 1
+                item = np.uint64(position)
+                if places[item] >= 0:
+                    held[np.uint64(n_held)] = places[item]
+                    n_held += 1
+                    continue
                 for entry in range(np.uint64(starts[item]), np.uint64(starts[item + np.uint64(1)])):
                     totals[np.uint32(groups[entry])] += votes[entry]
+            for lane in range(0, width, LANES):
+                _add_lanes(totals, lane, table, held, n_held)
         if winners[row] >= 0:
             totals[winners[row]] = 0
-        # The score and the group in one key make the search a plain maximum, which vectorises.
-        top = np.int64(_NO_SCORE) << 32
-        for group in range(width):
-            score = totals[group] + known * bias[group] if totals[group] else _NO_SCORE
-            top = max(top, (np.int64(score) << 32) | (width - group))
+        # Two plain loops in 32 bits, since those vectorise and one loop with a branch does not.
+        top, times = _NO_SCORE, np.int32(known)
+        for group in range(np.uint64(width)):
+            score = np.int32(totals[group] + np.int32(times * bias[group]))
+            totals[group] = score = score if totals[group] else _NO_SCORE
+            top = max(top, score)
+        first = np.uint32(width)
+        for group in range(np.uint64(width)):
+            first = min(first, np.uint32(group) if totals[group] == top else np.uint32(width))
             totals[group] = 0
-        winners[row] = width - (top & 0xFFFFFFFF) if top >> 32 != _NO_SCORE else -1
-        scores[row] = (top >> 32) / unit
+        winners[row] = np.int64(first) if top != _NO_SCORE else -1
+        scores[row] = top / unit

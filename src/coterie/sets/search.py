@@ -62,9 +62,7 @@ def find_clusters(sample: Sample[Baskets], n_clusters: int | None) -> Found:
 def learning_rows(sample: Sample[Baskets], count: int) -> WeightedRows:
     """The head of a sample, without the items that occur once and so cannot link two rows."""
     head = sample.head(count)
-    rows = head.rows
-    occurrences = np.bincount(rows.indices, np.repeat(head.copies, rows.lengths), len(rows.items))
-    return WeightedRows.of(rows, row_weights(head), occurrences > 1)
+    return WeightedRows.of(head.rows.without_lone_items(head.copies), row_weights(head))
 
 
 def row_weights(sample: Sample[Baskets]) -> np.ndarray:

@@ -30,11 +30,10 @@ class WeightedRows:
     background: np.ndarray  # each item's share of the mass
 
     @classmethod
-    def of(cls, baskets: Baskets, weights: np.ndarray, kept: np.ndarray | None = None) -> Self:
-        """Over the `kept` items. Each row's items are sorted, so their order leaves no trace."""
+    def of(cls, baskets: Baskets, weights: np.ndarray) -> Self:
+        """Each row's items are sorted, so their order leaves no trace."""
         entries = np.ones(baskets.n_cells, bool), baskets.indices, baskets.starts
         by_item = sparse.csr_array(entries, (len(baskets), len(baskets.items))).tocsc()
-        by_item = by_item if kept is None else by_item[:, kept]
         by_row = by_item.tocsr()
         lengths = np.maximum(np.diff(by_row.indptr), 1.0)
         return cls(

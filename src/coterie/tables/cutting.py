@@ -27,12 +27,14 @@ def around_clouds(
         children.append([node_of[kept], node_of[gone]])
         members[node], node_of[kept] = members[node_of[kept]] | members[node_of[gone]], node
 
-    def rows_of(node: int) -> np.ndarray:
-        return features[np.flatnonzero(members[node][patch_of])[:TESTED_ROWS]]
+    def rows_of(node: int, count: int = TESTED_ROWS) -> np.ndarray:
+        return features[np.flatnonzero(members[node][patch_of])[:count]]
 
     @cache
     def cloudy(node: int) -> bool:
-        return is_cloud(rows_of(node))
+        """One cloud in a few hundred fails the test, so a large group must fail it twice."""
+        first, second = np.split(rows_of(node, 2 * TESTED_ROWS), [TESTED_ROWS])
+        return is_cloud(first) or (len(second) == TESTED_ROWS and is_cloud(second))
 
     is_split = np.zeros(len(pairs), bool)
 
