@@ -21,6 +21,7 @@ import coterie
 from benchmarks import loads
 from benchmarks.harness import best_of, duration, header, in_process, row, time_command
 from coterie import CABOSFV, EntropyTrend, SetClusterer, TableClusterer, datasets
+from coterie.threads import thread_count
 
 SIZES = (100, 100_000, 1_000_000)
 SIZE_NAMES = ("100 rows", "100,000 rows", "A million rows")
@@ -34,11 +35,11 @@ LOADS = {
 
 
 def _seconds(call) -> float:
-    return best_of(call, enough=1, most=30)[0]
+    return best_of(call, enough=0.25, most=30)[0]
 
 
-def _kmeans(rows, k=K):
-    return KMeans(k, n_init=1, random_state=0).fit(rows)
+def _kmeans(rows):
+    return KMeans(K, n_init=1, random_state=0).fit(rows)
 
 
 def _calls(method, rows, path):
@@ -56,22 +57,26 @@ def _calls(method, rows, path):
         return fresh
 
     calls = {
-        "fit": (lambda: method().fit(rows), "KMeans", lambda: _kmeans(rows)),
-        "fit, Dask": (lambda: method().fit(lazy), "KMeans", lambda: _kmeans(rows)),
-        "predict": (lambda: model.predict(rows), "KMeans", lambda: peer.predict(rows)),
+        "fit": (lambda: method().fit(rows), "KMeans fit", lambda: _kmeans(rows)),
+        "fit, Dask": (lambda: method().fit(lazy), "KMeans fit", lambda: _kmeans(rows)),
+        "predict": (lambda: model.predict(rows), "KMeans predict", lambda: peer.predict(rows)),
         "predict, Dask": (
             lambda: model.predict(lazy).compute(),
-            "KMeans",
+            "KMeans predict",
             lambda: peer.predict(rows),
         ),
-        "predict one row": (lambda: model.predict(one), "KMeans", lambda: peer.predict(one)),
+        "predict one row": (
+            lambda: model.predict(one),
+            "KMeans, one row",
+            lambda: peer.predict(one),
+        ),
         "describe": (lambda: unexplained().describe(), *means),
         "report": (lambda: unexplained().report(path.with_suffix(".html")), *means),
-        "save": (lambda: model.save(path), "pickled KMeans", lambda: pickle.dumps(peer)),
-        "load": (lambda: coterie.load(path), "pickled KMeans", lambda: pickle.loads(pickled)),
+        "save": (lambda: model.save(path), "pickling KMeans", lambda: pickle.dumps(peer)),
+        "load": (lambda: coterie.load(path), "unpickling KMeans", lambda: pickle.loads(pickled)),
     }
     if hasattr(model, "recut"):
-        calls["recut"] = (lambda: model.recut(2), "KMeans(2)", lambda: _kmeans(rows, 2))
+        calls["recut"] = (lambda: model.recut(2), "KMeans fit", lambda: _kmeans(rows))
     if hasattr(model, "partial_fit"):
         calls["partial_fit"] = (
             lambda: copy(model).partial_fit(rows),
@@ -90,14 +95,19 @@ def _print_sized(first: str, columns: list[dict]) -> None:
 
 
 def _timed(calls):
-    for ours, _, _ in calls.values():
-        ours()
-    return {name: (_seconds(a), title, _seconds(b)) for name, (a, title, b) in calls.items()}
+    baselines = {title: theirs for _, title, theirs in calls.values()}
+    seconds = {title: _seconds(theirs) for title, theirs in baselines.items()}
+    return {
+        name: (_seconds(ours), title, seconds[title]) for name, (ours, title, _) in calls.items()
+    }
 
 
 def _measure(make_calls):
     warnings.simplefilter("ignore")
+    dask.config.set(num_workers=thread_count())
     with tempfile.TemporaryDirectory() as folder:
+        for ours, _, theirs in make_calls(1000, Path(folder, "warm")).values():
+            ours(), theirs()
         return [_timed(make_calls(size, Path(folder, f"rows{size}"))) for size in SIZES]
 
 
@@ -175,7 +185,7 @@ def commands(threads):
         for title, line in {
             "baseline: import the libraries and read with Polars": lambda path: [
                 "-c",
-                f"import numba, sklearn.base, polars; polars.read_csv({str(path)!r})",
+                f"import numba, scipy.spatial, polars; polars.read_csv({str(path)!r})",
             ],
             "`fit --model`": lambda path: ["fit", path, "--model", model],
             "`fit --report`": lambda path: ["fit", path, "--report", out],
@@ -206,7 +216,7 @@ AWKWARD_TABLES = {
 def _awkward(method, make):
     warnings.simplefilter("ignore")
     method().fit(make(5000))
-    small, large = make(50_000), make(500_000)
+    small, large = make(20_000), make(200_000)
     times = [_seconds(partial(method().fit, rows)) for rows in (small, large)]
     return *times, large.shape[0], _seconds(lambda: _kmeans(large))
 

@@ -7,7 +7,7 @@ from benchmarks import files
 from benchmarks.examples import FOLDER
 from benchmarks.harness import duration, header, row, time_command
 
-LIBRARIES = "import numba, polars, sklearn.base, typer"
+LIBRARIES = "import numba, polars, scipy.spatial, typer"
 
 
 def start_up(threads):

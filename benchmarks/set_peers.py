@@ -29,7 +29,7 @@ def _knn_leiden(points):
 
     edges = kneighbors_graph(points, min(NEIGHBOURS, points.shape[0] - 1), metric="cosine")
     edges = sparse.triu(edges + edges.T, 1)
-    graph = igraph.Graph(points.shape[0], np.column_stack([edges.row, edges.col]))
+    graph = igraph.Graph(points.shape[0], np.column_stack([edges.row, edges.col]).tolist())
     igraph.set_random_number_generator(random.Random(0))
     return np.array(graph.community_leiden("modularity").membership)
 

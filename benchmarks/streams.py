@@ -75,7 +75,7 @@ def out_of_core(threads):
                     figures,
                     f"{millions * 1e6 / ours.seconds:,.0f}",
                 ]
-                if millions == 50:  # the script takes a quarter of an hour, at the rate above
+                if millions == 50:  # the script would take many minutes, at the rate above
                     row(*cells, "not run", "")
                     continue
                 theirs, figures = files.time_script(script, path, truth, threads, most=1)

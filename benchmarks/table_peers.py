@@ -35,7 +35,7 @@ def knn_leiden(frame, k=None):
 
     rows = features(frame)
     links = kneighbors_graph(rows, min(15, len(rows) - 1)).tocoo()
-    graph = igraph.Graph(len(rows), np.column_stack([links.row, links.col])).simplify()
+    graph = igraph.Graph(len(rows), np.column_stack([links.row, links.col]).tolist()).simplify()
     igraph.set_random_number_generator(random.Random(0))
     return np.array(graph.community_leiden("modularity").membership)
 

@@ -5,14 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from coterie.auto import cluster
-    from coterie.cabosfv.estimator import CABOSFV
     from coterie.cabosfv.vector import SparseFeatureVector
-    from coterie.entropy.estimator import EntropyTrend
     from coterie.errors import DataError, ModelFileError
+    from coterie.estimators import CABOSFV, EntropyTrend, SetClusterer, TableClusterer
     from coterie.files import read
     from coterie.modelfile import load
-    from coterie.sets.estimator import SetClusterer
-    from coterie.tables.estimator import TableClusterer
 
 __version__ = "0.1.0"
 
@@ -31,13 +28,13 @@ __all__ = [
 
 # Names load on first use: numba and scikit-learn take a second, which `--help` must not pay.
 _HOMES = {
-    "CABOSFV": "cabosfv.estimator",
+    "CABOSFV": "estimators",
     "DataError": "errors",
-    "EntropyTrend": "entropy.estimator",
+    "EntropyTrend": "estimators",
     "ModelFileError": "errors",
-    "SetClusterer": "sets.estimator",
+    "SetClusterer": "estimators",
     "SparseFeatureVector": "cabosfv.vector",
-    "TableClusterer": "tables.estimator",
+    "TableClusterer": "estimators",
     "cluster": "auto",
     "load": "modelfile",
     "read": "files",

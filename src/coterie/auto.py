@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-import coterie
+from coterie import methods
 from coterie.base import as_batches
 from coterie.data import convert
 from coterie.data.baskets import Baskets
@@ -38,6 +38,17 @@ def cluster(
     >>> type(model).__name__, model.n_clusters_, model.predict([["glue"], ["yarn"]]).tolist()
     ('SetClusterer', 2, [1, -1])
     """
+    return fit_default(methods.estimator, data, n_clusters, columns, ignore)
+
+
+def fit_default(
+    classes: methods.Classes,
+    data: Any,
+    n_clusters: int | None = None,
+    columns: Names = None,
+    ignore: Names = None,
+) -> HierarchyClusterer:
+    name = "SetClusterer"
     if (batches := as_batches(data)) is None:
         shown = data = _as_meant(convert.unwrap(data, lists_are_items=True))
     else:
@@ -45,10 +56,10 @@ def cluster(
     if not isinstance(shown, list | Baskets) and not convert.is_sparse(shown):
         identifiers = _identifiers_among_sets(shown, columns, ignore)
         if identifiers is None:
-            return coterie.TableClusterer(n_clusters, columns=columns, ignore=ignore).fit(data)
-        if identifiers:
+            name = "TableClusterer"
+        elif identifiers:
             ignore = [*convert.listed(ignore), *identifiers]
-    return coterie.SetClusterer(n_clusters, columns=columns, ignore=ignore).fit(data)
+    return classes(name)(n_clusters, columns=columns, ignore=ignore).fit(data)
 
 
 def _as_meant(data: Any) -> Any:

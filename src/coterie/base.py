@@ -1,11 +1,11 @@
-"""What all four estimators share.
+"""What all four methods share.
 
 Each method puts a row in one of its *parts* (a leaf, an initial cluster, a cell of a grid), and
 maps parts to clusters. Sizes, labels, explanations and the model file are built on that alone.
 """
 
 import os
-from abc import ABCMeta, abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from copy import copy
 from functools import partial
@@ -13,8 +13,6 @@ from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.exceptions import NotFittedError
 
 from coterie.data.baskets import Rows
 from coterie.data.batches import Batches, InMemory
@@ -26,7 +24,7 @@ from coterie.tally import Tally
 from coterie.tree import Trend
 
 
-class Clusterer(Explained, ClusterMixin, BaseEstimator, metaclass=ABCMeta):
+class Clusterer(Explained, ABC):
     """A subclass sets `_state` in `_fit`, and finds parts in `_parts_of`."""
 
     _takes_sets: ClassVar[bool]
@@ -164,16 +162,12 @@ class Clusterer(Explained, ClusterMixin, BaseEstimator, metaclass=ABCMeta):
 
     def _require_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
+            from sklearn.exceptions import NotFittedError
+
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_cluster_of")
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.positive_only = self._takes_sets
-        tags.input_tags.sparse = tags.input_tags.allow_nan = tags.input_tags.string = True
-        return tags
 
 
 class Streaming(Clusterer):

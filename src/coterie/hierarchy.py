@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from coterie import progress
 from coterie.base import Streaming, check_count, require_rows
@@ -87,6 +86,8 @@ class HierarchyClusterer(Streaming):
         with serial_blas():
             leaves, tree, n_clusters = self._learn(sample, self.n_clusters)
         if self.n_clusters is not None and self.n_clusters > len(leaves):
+            from sklearn.exceptions import ConvergenceWarning
+
             n_clusters = len(leaves)
             warnings.warn(
                 f"{self.n_clusters} clusters were asked for, "

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from coterie import methods
 from coterie.atomic import replacing
 from coterie.errors import ModelFileError
 
@@ -33,11 +34,15 @@ def load(path: str | os.PathLike[str]) -> Any:
 
     Raises `ModelFileError`, a `ValueError`, if the file is damaged, foreign or too new.
     """
+    return load_as(methods.estimator, path)
+
+
+def load_as(classes: methods.Classes, path: str | os.PathLike[str]) -> Any:
     body = _checked_body(Path(path))
     from coterie.record import decode  # after the checks, which need no heavy library
 
     try:
-        return decode(body)
+        return decode(body, classes)
     except (ValueError, TypeError, ArithmeticError, RecursionError, msgspec.DecodeError) as error:
         raise ModelFileError(f"{path} is not a sound model: {error}") from None
 

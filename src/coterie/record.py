@@ -5,13 +5,14 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from importlib import import_module
+from inspect import signature
 from typing import Any, Literal
 from uuid import UUID
 
 import msgspec
 import numpy as np
 
-import coterie
+from coterie import methods
 from coterie.base import Clusterer
 from coterie.data.layout import Layout
 from coterie.data.vocabulary import Vocabulary
@@ -38,18 +39,18 @@ class Record(State):
 
 def _state_type(method: str) -> Any:
     module, name = {
-        "CABOSFV": ("cabosfv.vector", "Vectors"),
-        "EntropyTrend": ("entropy.grid", "Grid"),
-        "SetClusterer": ("sets.leaves", "SetLeaves"),
-        "TableClusterer": ("tables.leaves", "TableLeaves"),
+        "CABOSFV": ("vector", "Vectors"),
+        "EntropyTrend": ("grid", "Grid"),
+        "SetClusterer": ("leaves", "SetLeaves"),
+        "TableClusterer": ("leaves", "TableLeaves"),
     }[method]
-    found = getattr(import_module(f"coterie.{module}"), name)
-    return Hierarchy[found] if module.endswith("leaves") else found  # type: ignore[valid-type]
+    found = getattr(import_module(f"coterie.{methods.PACKAGES[method]}.{module}"), name)
+    return Hierarchy[found] if module == "leaves" else found  # type: ignore[valid-type]
 
 
 def encode(model: Clusterer) -> bytes:
     method: Any = next(c for c in type(model).__mro__ if c.__module__.startswith("coterie."))
-    parameters = {name: getattr(model, name) for name in method._get_param_names()}
+    parameters = {name: getattr(model, name) for name in signature(method).parameters}
     encoder = msgspec.msgpack.Encoder(enc_hook=_pack_array)
     record = Record(
         method.__name__,
@@ -64,7 +65,7 @@ def encode(model: Clusterer) -> bytes:
     return encoder.encode(record)
 
 
-def decode(body: bytes) -> Clusterer:
+def decode(body: bytes, classes: methods.Classes) -> Clusterer:
     record = msgspec.msgpack.decode(body, type=Record, dec_hook=_unpack_array)
     kind = _state_type(record.method)
     state = msgspec.msgpack.decode(record.state, type=kind, dec_hook=_unpack_array)
@@ -73,7 +74,7 @@ def decode(body: bytes) -> Clusterer:
     require_array(record.cluster_of_part, np.int32, [state.n_parts], low=-1, high=most)
     parameters = {name: _unpack_value(value) for name, value in record.parameters.items()}
     _require_distinct_items((state, record.explanation))
-    model = getattr(coterie, record.method)(**parameters)._blank_copy(record.layout)
+    model = classes(record.method)(**parameters)._blank_copy(record.layout)
     model._check_parameters()
     require((record.layout.form != "table") == model._takes_sets, "rows that suit the method")
     model._state, model._reading = state, record.reading

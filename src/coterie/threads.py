@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from itertools import islice
 from typing import TypeVar
 
 import numba
@@ -44,6 +45,18 @@ def map_blocks(work: Callable[[int, int], Result], length: int, block: int) -> l
     return thread_map(
         lambda start: work(start, min(start + block, length)), range(0, length, block)
     )
+
+
+def one_ahead(results: Iterator[Result]) -> Iterator[Result]:
+    """The same results, each made while the one before is in use, if a thread is to spare."""
+    if thread_count() < 2:
+        yield from results
+        return
+    with ThreadPoolExecutor(1, initializer=_enter_pool) as pool:
+        coming = pool.submit(list, islice(results, 1))
+        while made := coming.result():
+            coming = pool.submit(list, islice(results, 1))
+            yield made.pop()
 
 
 class _SerialBlas:

@@ -170,16 +170,23 @@ def test_bad_input_gets_one_line_and_changes_no_file(line, cause):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+def imported_by(line):
+    verbose = "sys.addaudithook(lambda event, names: event == 'import' and print(names[0]))"
+    program = f"import sys, coterie.cli; {verbose}; coterie.cli.main()"
+    done = subprocess.run([sys.executable, "-c", program, *line.split()], capture_output=True)
+    return set(done.stdout.decode().split())
+
+
 @pytest.mark.parametrize("line", ["--help", "fit --help", "fit absent.csv", "show table.csv"])
-def test_help_and_input_errors_load_neither_numba_nor_scikit_learn(line):
-    verbose = (
-        "import sys, coterie.cli; sys.addaudithook(lambda e, a: e == 'import' and print(a[0]))"
-    )
-    command = [sys.executable, "-c", f"{verbose}; coterie.cli.main()", *line.split()]
-    imports = subprocess.run(command, capture_output=True, text=True).stdout
-    assert "coterie.cli.jobs" in imports
-    assert "numba" not in imports
-    assert "sklearn" not in imports
+def test_help_and_input_errors_do_not_load_numba(line):
+    assert imported_by(line) & {"coterie.cli.jobs", "numba"} == {"coterie.cli.jobs"}
+
+
+@pytest.mark.parametrize(
+    "line", ["fit table.csv --model model", "fit baskets.csv --labels out.csv"]
+)
+def test_a_fit_loads_neither_scikit_learn_nor_pandas(line):
+    assert imported_by(line) & {"numba", "sklearn", "pandas"} == {"numba"}
 
 
 def test_a_new_process_reads_standard_input_and_predicts_the_same():

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coterie.cabosfv.bits import (
+from coterie.jit import inner_kernel, kernel, lean_kernel
+from coterie.simd import (
     LINE_BITS,
     LINE_WORDS,
     load_line,
@@ -18,7 +19,6 @@ from coterie.cabosfv.bits import (
     prefetch_line,
     store_line,
 )
-from coterie.jit import inner_kernel, kernel, lean_kernel
 
 # The columns of `Index.clusters`.
 SIZE, N_SHARED, N_VARYING, SHARED_AT, VARYING_AT, VARYING_SLOTS = range(6)

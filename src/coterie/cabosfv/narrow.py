@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from coterie.cabosfv.bits import count_ones
 from coterie.jit import kernel
+from coterie.simd import count_ones
 
 WORDS = 4
 MOST_ITEMS = 64 * WORDS

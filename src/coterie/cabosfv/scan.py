@@ -7,10 +7,10 @@ import numpy as np
 
 from coterie import progress
 from coterie.cabosfv import indexed, narrow
-from coterie.cabosfv.bits import LINE_BITS, LINE_WORDS
 from coterie.cabosfv.indexed import N_SHARED, N_VARYING, SIZE, Index, Scratch
 from coterie.cabosfv.vector import Vectors
 from coterie.data.baskets import Baskets
+from coterie.simd import LINE_BITS, LINE_WORDS
 from coterie.threads import map_blocks
 
 MOST_FOLDED = 2048  # item lines in a block: 256 bytes a cluster, and a common fingerprint's width

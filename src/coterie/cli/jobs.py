@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import coterie
+from coterie import methods
 from coterie.cli.terminal import announce_compiling, say, showing_progress
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 # Each method's name in the package, and the options that it takes.
 METHODS = {
-    "auto": ("cluster", {"clusters"}),
+    "auto": (None, {"clusters"}),
     "cabosfv": ("CABOSFV", {"threshold", "min_cluster_size"}),
     "entropy-trend": ("EntropyTrend", {"clusters", "tolerance", "pca"}),
 }
@@ -97,8 +97,12 @@ def fit(
     if "clusters" in parameters:
         parameters["n_clusters"] = parameters.pop("clusters")
     with _opened(files, reading, outputs, scheduler) as (source, data):
-        make = getattr(coterie, name)
-        model = make(data, **parameters) if method == "auto" else make(**parameters).fit(data)
+        if name is None:
+            from coterie.auto import fit_default
+
+            model = fit_default(methods.plain, data, **parameters)
+        else:
+            model = methods.plain(name)(**parameters).fit(data)
         settled = {each: getattr(source.settled, each) for each in REMEMBERED}
         model._reading = {each: value for each, value in settled.items() if value}
         summary = outputs.summary(model)
@@ -109,8 +113,7 @@ def fit(
 def predict(
     path: Path, files: list[str], reading: dict[str, Any], scheduler: str | None, outputs: Outputs
 ) -> None:
-    outputs.check([path])
-    model = coterie.load(path)
+    model = _loaded(path, outputs)
     with _opened(files, _as_fitted(model, reading), outputs, scheduler) as (source, data):
         labels = model.predict(data)
         n_rows = _write_labels(source, labels, outputs.labels or "-")
@@ -120,8 +123,7 @@ def predict(
 def update(
     path: Path, files: list[str], reading: dict[str, Any], scheduler: str | None, outputs: Outputs
 ) -> None:
-    outputs.check([path])
-    model = coterie.load(path)
+    model = _loaded(path, outputs)
     if not hasattr(model, "partial_fit"):
         raise ValueError(f"{type(model).__name__} needs whole columns. Fit it again on all rows.")
     with _opened(files, _as_fitted(model, reading), outputs, scheduler) as (source, data):
@@ -134,8 +136,7 @@ def update(
 def show(
     path: Path, files: list[str], reading: dict[str, Any], clusters: int | None, outputs: Outputs
 ) -> None:
-    outputs.check([path])
-    model = coterie.load(path)
+    model = _loaded(path, outputs)
     if clusters is not None:
         if not hasattr(model, "recut"):
             raise ValueError(f"{type(model).__name__} has no tree to cut anew.")
@@ -149,6 +150,13 @@ def show(
         summary = outputs.summary(model, data)
         outputs.write_files(model, None, data)
     outputs.show(summary)
+
+
+def _loaded(path: Path, outputs: Outputs) -> Any:
+    from coterie.modelfile import load_as
+
+    outputs.check([path])
+    return load_as(methods.plain, path)
 
 
 def _as_fitted(model: Any, reading: dict[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ import numpy as np
 from coterie import progress
 from coterie.data.baskets import Rows
 from coterie.data.spool import Spool
-from coterie.threads import thread_map
+from coterie.threads import one_ahead, thread_map
 
 Summary = TypeVar("Summary")
 Find = Callable[[Any], np.ndarray]  # an int32 for each row
@@ -80,13 +80,23 @@ class Stream(Batches):
     def __init__(self, open_again: Callable[[], Iterable[Any]]) -> None:
         self.open_again = open_again
         self.n_rows: int | None = None  # known after one pass
+        self._begun: tuple[list[Any], Iterator[Any]] | None = None  # a pass that `first` began
 
     def first(self) -> Any:
-        return next(iter(self.open_again()))
+        if self._begun is None:
+            rest = iter(self.open_again())
+            self._begun = [next(rest)], rest
+        return self._begun[0][0]
+
+    def _batches(self) -> Iterator[Any]:
+        (held, rest), self._begun = self._begun or ([], self.open_again()), None
+        if held:
+            yield held.pop()
+        yield from rest
 
     def _pass(self, stage: str) -> Iterator[Rows]:
         done = 0
-        for rows in map(self.read, self.open_again()):
+        for rows in one_ahead(map(self.read, self._batches())):
             progress.report(stage, done, self.n_rows)
             yield rows
             done += len(rows)

@@ -107,7 +107,7 @@ class Table:
     def numbers(self, names: Sequence[str], rows: Positions = slice(None)) -> np.ndarray:
         """Number and date columns as a C-ordered float64 array. It may be a view: only read it."""
         count = len(range(len(self))[rows]) if isinstance(rows, slice) else len(rows)
-        by_column = np.empty((len(names), count))
+        by_column = np.empty((len(names), count + 1))[:, :count]  # a power of two apart, rows clash
         for target, name in zip(by_column, names, strict=True):
             target[:] = self.columns[name].values[rows]
         return np.ascontiguousarray(by_column.T)

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -51,6 +51,13 @@ class DelimitedPart(SpanPart):
                 return self.cells() if is_long or _blank_rows(frame) is not None else frame
         return self.cells()
 
+    def cells_of(self, names: Sequence[str]) -> pl.DataFrame:
+        if 0 < 2 * len(names) <= len(self.fields):
+            frame = self._parse(self._read(), (), only=names)
+            if frame is not None and _blank_rows(frame) is None:  # else the rest must be seen
+                return frame
+        return self.cells()
+
     def verbatim(self, separator: str, are_numbers: bool) -> pl.Series | None:
         """Its lines, if each is a row with no quote and no cell that could be a formula."""
         if separator != self.separator or None in self.fields:
@@ -76,7 +83,11 @@ class DelimitedPart(SpanPart):
         return quotes.single_spaced(data) if self.separator == SPACES else data
 
     def _parse(
-        self, data: bytes, numbers: Collection[str], missing: list[str] | None = None
+        self,
+        data: bytes,
+        numbers: Collection[str],
+        missing: list[str] | None = None,
+        only: Sequence[str] = (),
     ) -> pl.DataFrame | None:
         """By Polars, if the lines are so regular that there is one way to read them."""
         edges = quotes.regular_quotes(data, self.separator)
@@ -89,7 +100,11 @@ class DelimitedPart(SpanPart):
         # With a header of ours, Polars takes neither the width nor a compression from the data.
         data = f"{self.separator.join(schema)}\n".encode() + data
         try:
-            frame = pl.read_csv(data, separator=self.separator, schema=schema, null_values=missing)
+            scan = pl.scan_csv(data, separator=self.separator, schema=schema, null_values=missing)
+            if only:
+                places = {name: str(self.fields.index(name)) for name in only}
+                return scan.select(pl.col(at).alias(name) for name, at in places.items()).collect()
+            frame = scan.collect()
         except POLARS_ERRORS:
             return None
         if frame.to_series(-1).has_nulls():  # Polars pads a short line without a word

@@ -86,7 +86,7 @@ def _labelled(
         lines = None
         if separator and isinstance(part, DelimitedPart) and part.fields == tuple(source.shown):
             lines = part.verbatim(separator, are_numbers)
-        frame = part.cells() if lines is None else lines.to_frame()
+        frame = part.cells_of(source.shown) if lines is None else lines.to_frame()
         columns = [frame.get_column(name) for name in source.shown] if lines is None else [lines]
         start, done = done, done + len(frame)
         if done > len(labels):

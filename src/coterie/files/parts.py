@@ -35,6 +35,10 @@ class Part(ABC):
         """`cells`, but these columns may be numbers already, unless a `whole` one has a code."""
         return self.cells()
 
+    def cells_of(self, names: Sequence[str]) -> pl.DataFrame:
+        """`cells`, of a part that has been read before, but perhaps only these columns."""
+        return self.cells()
+
     def locate(self, row: int) -> str:
         """The file and place of a row of `cells`, for a message."""
         return self.name
@@ -80,7 +84,9 @@ class RowRange(Part):
 
     @classmethod
     def covering(cls, file: File, n_rows: int, row_bytes: int) -> list[Self]:
-        step = max(1, limits.BATCH_BYTES // max(row_bytes, 1))
+        # Where two ranges meet, a compressed group of rows is unpacked for each. So make few.
+        n_ranges = max(1, n_rows * row_bytes // limits.BATCH_BYTES)
+        step = max(1, -(-n_rows // n_ranges))
         lengths = {start: min(step, n_rows - start) for start in range(0, n_rows, step)}
         return [cls(file, start, length, length * row_bytes) for start, length in lengths.items()]
 

@@ -1,7 +1,7 @@
 """Parquet and JSON Lines, whose columns have types and may nest."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote
 
@@ -64,6 +64,14 @@ class _ParquetPart(RowRange):
                 text = None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
                 frame = frame.with_columns(pl.lit(text, pl.String).alias(key))
         return frame
+
+    def cells_of(self, names: Sequence[str]) -> pl.DataFrame:
+        with decoding(self.name, "Parquet"):
+            scan = _scan(self.file).slice(self.start, self.n_rows)
+            schema = scan.collect_schema()
+            if names and all(name in schema and not schema[name].is_nested() for name in names):
+                return _flattened(scan.select(names).collect())
+        return self.cells()
 
 
 def _scan(file: File) -> pl.LazyFrame:

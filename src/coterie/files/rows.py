@@ -23,20 +23,24 @@ from coterie.files.text import split_lines
 from coterie.files.tokens import number_tokens
 
 _RENUMBER_BLOCK = 1 << 16  # `take` widens its indices to 64 bits, so it gets a few at a time
+_WIDE = 64  # columns
 _FLAGS = {spell(str(flag)): flag for flag in (True, False) for spell in (str, str.upper, str.lower)}
 
 
 class _Growing:
-    """An array that is added to. A bytearray grows in place, so it is never held twice."""
+    """An array that is added to. If it comes in one piece, it is never copied."""
 
     def __init__(self, dtype: type) -> None:
-        self.dtype, self.buffer = dtype, bytearray()
+        self.dtype = dtype
+        self.pieces: list[np.ndarray] = []
 
     def add(self, values: np.ndarray) -> None:
-        self.buffer += np.ascontiguousarray(values, self.dtype).data
+        self.pieces.append(np.asarray(values, self.dtype))
 
     def array(self) -> np.ndarray:
-        return np.frombuffer(self.buffer, self.dtype)
+        """It may be read-only."""
+        pieces, self.pieces = self.pieces, []
+        return pieces[0] if len(pieces) == 1 else np.concatenate([np.empty(0, self.dtype), *pieces])
 
 
 class _Numbered:
@@ -83,7 +87,7 @@ def _as_numbers(column: pl.Series, plan: Plan, strict: bool) -> pl.Series:
 def _without_codes(values: np.ndarray, missing: Sequence[str]) -> np.ndarray:
     for code in missing:
         with suppress(ValueError):  # as a number, -200 is also written -200.0 and -200,0
-            values[values == float(code.replace(",", "."))] = np.nan
+            values = np.where(values == float(code.replace(",", ".")), np.nan, values)
     return values
 
 
@@ -116,7 +120,7 @@ class _ColumnBuilder:
 
 
 class _MatrixBuilder:
-    """A table of numbers alone is laid out by rows once, and not by every pass over it."""
+    """A wide table of numbers is laid out by rows once, since each column costs a call."""
 
     def __init__(self, names: Sequence[str], plan: Plan) -> None:
         self.names, self.plan, self.strict = names, plan, plan.strict
@@ -171,7 +175,7 @@ class _BasketsBuilder:
 def read_rows(plan: Plan, parts: Sequence[Part], report: bool = False) -> Rows:
     readings, strict = plan.readings, plan.strict
     forming, describing = plan.with_values(plan.forming), plan.with_values(plan.beside)
-    is_matrix = {readings[name].kind for name in forming} == {"number"}
+    is_matrix = {readings[name].kind for name in forming} == {"number"} and len(forming) > _WIDE
     matrix, baskets = _MatrixBuilder(forming, plan), _BasketsBuilder(plan)
     separate = describing if is_matrix else [*forming, *describing]
     builders = {name: _ColumnBuilder(name, plan, name in strict) for name in separate}

@@ -21,7 +21,8 @@ BLOCK_ROWS = 512
 FIRST_RESOLUTION = 6  # of modularity, which then gives a few dozen groups or more
 FIRST_PASSES = 3
 RESOLUTION = 1.5  # above 1, so that large groups do not drain small ones
-MOST_CLUSTERS = 16  # the weight below rarely allows more, so finer levels skip the costly moves
+MOVES_BY_ITEMS = 24  # groups: finer levels skip these costly moves
+MOST_CLUSTERS = 16  # leaves a round of those moves to settle before any level is scored
 STRAY_LINK = 0.1  # added between all groups, so that those with no link merge smallest first
 CRISP = 0.85  # separation from which the groups are as good as a mixture's
 
@@ -81,14 +82,15 @@ class Neighbours:
             count, volumes = len(links), links.sum(axis=1) + TINY
             spread = entropy(volumes)
             # Until rows have moved by their items too, a level looks better than it is.
-            weight = spread**DETAIL * np.exp(-CROWDING * spread) if by_items else TINY
+            is_scored = by_items and count <= max(MOST_CLUSTERS, stop_at)
+            weight = spread**DETAIL * np.exp(-CROWDING * spread) if is_scored else TINY
             levels.append(Level(labels, count, _separation(links) * weight))
             if count <= max(stop_at, 2):
                 return levels
             costs = np.outer(volumes, volumes) / (links + STRAY_LINK)
             labels = relabelled(labels, cheapest_merges(costs, round_size(count, stop_at))[0])
             moved = self._followed(labels, order, RESOLUTION, 1)
-            by_items = moved.max() < max(MOST_CLUSTERS, 2 * stop_at)
+            by_items = moved.max() < max(MOVES_BY_ITEMS, 2 * stop_at)
             moved = self.rows.moved(moved, self.smoothing, int(by_items))
             labels = moved if moved.max() + 1 >= max(stop_at, 2) else labels
 

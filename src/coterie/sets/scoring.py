@@ -1,19 +1,15 @@
 """Each row's best group, by adding up the votes of its items."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
-from coterie.jit import kernel
+from coterie.jit import lean_kernel
 from coterie.sets.summaries import Summaries
+from coterie.simd import LANES, load_line, store_line
 from coterie.threads import map_blocks
 
-LANES = 16  # int32 in one cache line
 SMALL_VOCABULARY = 1 << 16  # beyond this, a table row for every rare item would waste memory
 HELD = 256  # rows of the table that are added in one sweep
 BLOCK_ROWS = 1 << 13
@@ -87,32 +83,7 @@ class Scorer:
         return winners, scores
 
 
-@intrinsic
-def _add_lanes(_: Any, totals: Any, lane: Any, table: Any, places: Any, count: Any) -> Any:
-    """Add `table[place + lane:][:LANES]` to `totals[lane:][:LANES]`, for the first `count` places.
-
-    numba leaves short loops scalar, and would keep the sums in memory and not in registers.
-    """
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        vector = ir.VectorType(ir.IntType(32), LANES)
-
-        def element(array: int, offset: Any) -> Any:
-            made = context.make_array(signature.args[array])(context, builder, arguments[array])
-            return builder.gep(made.data, [offset])
-
-        target = builder.bitcast(element(0, arguments[1]), vector.as_pointer())
-        sums = cgutils.alloca_once_value(builder, builder.load(target, align=4))
-        with cgutils.for_range(builder, arguments[4]) as loop:
-            first = builder.add(builder.load(element(3, loop.index)), arguments[1])
-            votes = builder.load(builder.bitcast(element(2, first), vector.as_pointer()), align=4)
-            builder.store(builder.add(builder.load(sums), votes), sums)
-        builder.store(builder.load(sums), target, align=4)
-
-    return types.void(totals, types.int64, table, places, types.int64), build
-
-
-@kernel
+@lean_kernel
 def _cast_votes(
     starts: np.ndarray, groups: np.ndarray, masses: np.ndarray,
     item_scale: np.ndarray, group_scale: np.ndarray, unit: float,
@@ -127,7 +98,7 @@ def _cast_votes(
                 table[np.uint64(places[item]) + group] = votes[entry]
 
 
-@kernel
+@lean_kernel
 def _score_rows(
     row_starts: np.ndarray, indices: np.ndarray, positions: np.ndarray,
     starts: np.ndarray, groups: np.ndarray, votes: np.ndarray,
@@ -153,7 +124,10 @@ def _score_rows(
                 for entry in range(np.uint64(starts[item]), np.uint64(starts[item + np.uint64(1)])):
                     totals[np.uint32(groups[entry])] += votes[entry]
             for lane in range(0, width, LANES):
-                _add_lanes(totals, lane, table, held, n_held)
+                sums = load_line(totals, lane)
+                for place in range(np.uint64(n_held)):
+                    sums = sums + load_line(table, held[place] + lane)
+                store_line(totals, lane, sums)
         if winners[row] >= 0:
             totals[winners[row]] = 0
         # Two plain loops in 32 bits, since those vectorise and one loop with a branch does not.

@@ -8,6 +8,7 @@ from coterie.data.sample import Sample
 from coterie.data.table import Table
 from coterie.tables.drawing import draw
 from coterie.tables.encoding import Encoding
+from coterie.tables.graph import FEW_AXES
 from coterie.tables.grouping import SCORE_NAME, Grouping
 from coterie.tables.leaves import TableLeaves
 from coterie.tables.metric import learn_projection, smoothed
@@ -20,7 +21,8 @@ from coterie.tree import Tree, Trend
 WORKING_ROWS = 5_000  # the graph costs their square
 ROWS_PER_CLUSTER = 20  # when more clusters are asked for than those rows can show
 MOST_WORKING_ROWS = 20_000
-LEAVES = 512  # the nearest of these follows rings and spirals
+LEAVES = 256
+SHAPE_LEAVES = 512  # in few axes, so that the nearest leaf follows rings and spirals
 ROWS_PER_LEAF = 3
 DONORS = 512  # rows that lend their cells to the rows that lack some
 
@@ -50,7 +52,7 @@ def learn(
 
     kept = _unless_too_few(np.ones(len(points), bool), grouping.is_stray, asked)
     n_leaves = max(
-        min(LEAVES, len(points) // ROWS_PER_LEAF),
+        min(SHAPE_LEAVES if points.shape[1] <= FEW_AXES else LEAVES, len(points) // ROWS_PER_LEAF),
         2 * max(asked, int(grouping.cluster_of.max()) + 1),
     )
     leaf_of, undoing = split(

@@ -1,29 +1,31 @@
 """The nearest leaf of each row.
 
 No sum here is reordered and none goes through BLAS, so a row's leaf does not depend on its place
-in a block. Loops run across leaves or axes, where they vectorise as they are.
+in a block.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from coterie.jit import inner_kernel, kernel, summing_kernel
+from coterie.jit import inner_kernel, lean_kernel, summing_kernel
+from coterie.simd import LANES, line_of, load_line, store_line
 
-UNROLL = 4  # rows of a table that one sweep takes in
-LANES = 8  # float32 in a vector
 FEWEST_HUBS = 16
 MOST_HUBS = 128  # each holds a copy of the leaves' centres
 SLACK = np.float32(2.001)  # 2, and room for rounding
 
 
 class Index(NamedTuple):
-    """Leaves laid out for the search. Hubs are a few leaves that lie far apart."""
+    """Leaves laid out for the search. Hubs are a few leaves that lie far apart.
+
+    The last side of `projection`, `hubs` and `centres` is padded to whole lines.
+    """
 
     means: np.ndarray  # (leaves, features)
     means_by_feature: np.ndarray  # (features, leaves)
     importance: np.ndarray  # of each feature: its squared length under the projection
-    projection: np.ndarray  # (features, axes), padded with zeros
+    projection: np.ndarray  # (features, axes)
     hubs: np.ndarray  # (1, axes, hubs)
     leaves_by_hub: np.ndarray  # (hubs, leaves), nearest first
     gaps: np.ndarray  # (hubs, leaves): their distances from the hub
@@ -31,10 +33,8 @@ class Index(NamedTuple):
 
     @classmethod
     def of(cls, means: np.ndarray, projection: np.ndarray, n_kinds: int) -> "Index":
-        width, n_axes = projection.shape
-        padded = np.zeros((_up(width, UNROLL), _up(n_axes, UNROLL)), np.float32)
-        padded[:width, :n_axes] = projection
-        centres = np.einsum("lf,fa->la", means, padded[:width])
+        padded = _padded(projection)
+        centres = np.einsum("lf,fa->la", means, projection)
         n_hubs = min(_up(max(n_kinds, FEWEST_HUBS), LANES), MOST_HUBS, len(means))
         hubs, gaps = farthest_first(centres, n_hubs)
         order = np.argsort(gaps, axis=1, kind="stable")
@@ -43,10 +43,10 @@ class Index(NamedTuple):
             means.T.copy(),
             np.square(padded).sum(axis=1),
             padded,
-            centres[hubs].T.copy()[None],
+            _padded(centres[hubs].T)[None],
             order.astype(np.int32),
             np.take_along_axis(gaps, order, axis=1),
-            centres[order].transpose(0, 2, 1).copy(),
+            _padded(centres[order].transpose(0, 2, 1)),
         )
 
     def nearest(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -55,7 +55,7 @@ class Index(NamedTuple):
         Missing features are filled in place, from the leaf that best fits the others.
         """
         leaves, squares = np.empty(len(features), np.int32), np.empty(len(features), np.float32)
-        scratch = np.zeros((3, max(len(self.means), *self.projection.shape)), np.float32)
+        scratch = np.zeros((2, max(self.centres.shape[2], self.projection.shape[1])), np.float32)
         if np.isnan(features.sum()):
             _fill(features, self.means_by_feature, self.importance, scratch[0])
         _search(features, *self[3:], scratch, leaves)
@@ -73,6 +73,12 @@ def _up(count: int, multiple: int) -> int:
     return -(-count // multiple) * multiple
 
 
+def _padded(table: np.ndarray) -> np.ndarray:
+    padded = np.zeros((*table.shape[:-1], _up(table.shape[-1], LANES)), np.float32)
+    padded[..., : table.shape[-1]] = table
+    return padded
+
+
 def farthest_first(points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Points that each lie farthest from those before, and all points' distances from them."""
     chosen, gaps = np.zeros(count, np.intp), np.empty((count, len(points)), np.float32)
@@ -85,7 +91,7 @@ def farthest_first(points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarr
     return chosen, gaps
 
 
-@kernel
+@lean_kernel
 def _fill(
     features: np.ndarray, means: np.ndarray, importance: np.ndarray, squares: np.ndarray
 ) -> None:
@@ -124,20 +130,17 @@ def _closest(
     point: np.ndarray, tables: np.ndarray, table: np.uint64, count: np.uint64, squares: np.ndarray
 ) -> np.uint64:
     """Which of the first `count` columns of a table is closest to the point."""
-    for place in range(count):
-        squares[place] = 0
-    for sweep in range(tables.shape[1] // UNROLL):
-        a, b = np.uint64(UNROLL * sweep), np.uint64(UNROLL * sweep + 1)
-        c, d = np.uint64(UNROLL * sweep + 2), np.uint64(UNROLL * sweep + 3)
-        at_a, at_b, at_c, at_d = point[a], point[b], point[c], point[d]
-        for place in range(count):
-            w, x = tables[table, a, place] - at_a, tables[table, b, place] - at_b
-            y, z = tables[table, c, place] - at_c, tables[table, d, place] - at_d
-            squares[place] += (w * w + x * x) + (y * y + z * z)
+    _, n_axes, width = tables.shape
+    for first in range(0, np.int64(count), LANES):
+        sums, start = line_of(np.float32(0)), np.int64(table) * n_axes * width + first
+        for axis in range(n_axes):
+            offsets = load_line(tables, start + axis * width) - line_of(point[np.uint64(axis)])
+            sums = sums + offsets * offsets
+        store_line(squares, first, sums)
     return _least(squares, count)
 
 
-@kernel
+@lean_kernel
 def _search(
     features: np.ndarray,
     projection: np.ndarray,
@@ -148,20 +151,14 @@ def _search(
     scratch: np.ndarray,
     leaves: np.ndarray,
 ) -> None:
-    padded, point, squares = scratch[1], scratch[2], scratch[0]
-    n_axes, n_leaves = np.uint64(projection.shape[1]), gaps.shape[1]
+    squares, point, n_leaves, width = scratch[0], scratch[1], gaps.shape[1], projection.shape[1]
     for row in range(np.uint64(len(features))):
-        for feature in range(np.uint64(features.shape[1])):
-            padded[feature] = features[row, feature]
-        for axis in range(n_axes):
-            point[axis] = 0
-        for sweep in range(len(projection) // UNROLL):
-            a, b = np.uint64(UNROLL * sweep), np.uint64(UNROLL * sweep + 1)
-            c, d = np.uint64(UNROLL * sweep + 2), np.uint64(UNROLL * sweep + 3)
-            w, x, y, z = padded[a], padded[b], padded[c], padded[d]
-            for axis in range(n_axes):
-                first = w * projection[a, axis] + x * projection[b, axis]
-                point[axis] += first + (y * projection[c, axis] + z * projection[d, axis])
+        for first in range(0, width, LANES):
+            sums = line_of(np.float32(0))
+            for feature in range(features.shape[1]):
+                value = line_of(features[row, np.uint64(feature)])
+                sums = sums + value * load_line(projection, feature * width + first)
+            store_line(point, first, sums)
         hub = _closest(point, hubs, np.uint64(0), np.uint64(len(gaps)), squares)
         # A leaf that beats the hub has d(hub, leaf) <= d(hub, row) + d(row, leaf) < 2 d(hub, row).
         bound, count = SLACK * np.sqrt(squares[hub]), LANES

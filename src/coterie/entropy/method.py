@@ -116,8 +116,3 @@ class EntropyTrend(Clusterer):
         """Each number of clusters at its first step, where `recut` stops."""
         clusters, firsts = np.unique(self._state.clusters, return_index=True)
         return Trend("Sum of entropy", clusters, self._state.entropies[firsts])
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = False
-        return tags
