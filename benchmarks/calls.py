@@ -202,9 +202,9 @@ AWKWARD_SETS = {
     "rows of 1,000 items": lambda n: datasets.make_planted_sets(
         n // 50, 50_000, K, items_per_cluster=2000, drop=0.5
     )[0],
-    "ten items for each row": lambda n: loads.noisy_sets(n, K, 10 * n)[0],
+    "as many items as rows": lambda n: loads.noisy_sets(n, K, n)[0],
     "all rows alike": lambda n: datasets.make_planted_sets(n, 100, 1)[0],
-    "all rows different": lambda n: loads.independent_items(n, 10 * n, 10)[0],
+    "all rows different": lambda n: loads.independent_items(n, n, 10)[0],
 }
 AWKWARD_TABLES = {
     "10,000 columns": lambda n: loads.gaussians(n // 100, 10_000, K)[0],
@@ -216,14 +216,15 @@ AWKWARD_TABLES = {
 def _awkward(method, make):
     warnings.simplefilter("ignore")
     method().fit(make(5000))
+    brief = KMeans(K, n_init=1, max_iter=10, random_state=0)
     small, large = make(20_000), make(200_000)
     times = [_seconds(partial(method().fit, rows)) for rows in (small, large)]
-    return *times, large.shape[0], _seconds(lambda: _kmeans(large))
+    return *times, large.shape[0], _seconds(lambda: brief.fit(large))
 
 
 def awkward(threads):
     header(
-        "Fit", "Input", "Rows", "A tenth of the rows", "All rows", "Growth", "KMeans(7), all rows"
+        "Fit", "Input", "Rows", "A tenth of the rows", "All rows", "Growth", "KMeans(7), ten rounds"
     )
     for method in LOADS:
         for name, make in (AWKWARD_SETS if method._takes_sets else AWKWARD_TABLES).items():

@@ -78,7 +78,7 @@ def test_merging_scans_whole_clusters_within_the_threshold(path, first, second, 
 
 @pytest.mark.parametrize(
     ("n_rows", "n_items", "length", "threshold"),
-    [(700, 60, 9, 0.25), (150, 250, 60, 0.6), (40, 3000, 900, 0.5)],
+    [(700, 60, 9, 0.25), (150, 250, 60, 0.6), (40, 3000, 480, 0.25)],
     ids=["several blocks of clusters", "every word of a bitset", "counts past the planes"],
 )
 def test_large_shapes_equal_the_reference(path, n_rows, n_items, length, threshold):

@@ -221,7 +221,8 @@ def _best_cluster(
     for at in range(n_shared):
         n_postings += index.lists[items[at], 1] - index.lists[items[at], 0]
     n_lines = (index.used[0] // LINE_BITS + 1) * (len(items) + 2 * PLANES)
-    if size == 1 and n_postings * posting_cost > n_lines:  # the planes assume a single row
+    # The planes assume a single row, and one much longer than they can count passes every cluster.
+    if size == 1 and len(items) <= LENGTHS[-1] and n_postings * posting_cost > n_lines:
         found = _filter_by_planes(index, scratch, items)
     else:
         found = _filter_by_lists(index, scratch, items[:n_shared])

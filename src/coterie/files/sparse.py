@@ -56,11 +56,11 @@ class Survey:
 
 
 def as_lists(n_rows: int, rows: pl.Series, items: pl.Series) -> pl.Series:
-    """For each row, the items that stand beside its number in `rows`."""
-    entries = pl.DataFrame({"row": rows.cast(pl.Int64), ITEMS: items})
-    every = pl.DataFrame({"row": np.arange(n_rows)})
-    grouped = entries.group_by("row").agg(ITEMS)
-    return every.join(grouped, on="row", how="left", maintain_order="left")[ITEMS]
+    """For each row, the items that stand beside its number in `rows`, which never fall."""
+    ends = np.searchsorted(rows.to_numpy(), np.arange(n_rows + 1))
+    spans = pl.DataFrame({"first": ends[:-1], "length": np.diff(ends)})
+    whole = pl.lit(items.alias(ITEMS).implode()).first()
+    return spans.select(whole.list.slice("first", "length").alias(ITEMS)).to_series()
 
 
 @dataclass(frozen=True)
@@ -96,11 +96,15 @@ class SparsePart(SpanPart):
         return self.span.locate(self.entries()[0]["line"][row])
 
 
-def entries_of(pairs: pl.Series, pattern: str) -> pl.DataFrame:
-    """From each row's list of pairs, and a pattern that names their `index` and `value`."""
+def entries_of(pairs: pl.Series, pattern: str | None = None) -> pl.DataFrame:
+    """From each row's list of pairs, and a pattern that names their `index` and `value`.
+
+    Without a pattern a pair is `index:value`, which a split parts several times faster.
+    """
     lengths = pairs.list.len().to_numpy()
     flat = pairs.filter(lengths > 0).explode() if lengths.any() else pl.Series(dtype=pl.String)
-    entries = flat.str.extract_groups(pattern).struct.unnest()
+    both = flat.str.extract_groups(pattern) if pattern else flat.str.splitn(":", 2)
+    entries = both.struct.rename_fields(["index", "value"]).struct.unnest()
     rows = pl.Series("row", np.repeat(np.arange(len(pairs)), lengths))
     return entries.with_columns(rows, pl.col("index").cast(pl.Int64, strict=False))
 
@@ -163,7 +167,7 @@ class _LibsvmPart(SparsePart):
             )
         pairs = rows["text"].str.extract_all(_PAIR)
         labels = pl.col("text").str.extract(rf"^({_LABELS})(?:\s|$)").alias(LABEL)
-        return rows.select("line", labels), entries_of(pairs, "(?P<index>.*):(?P<value>.*)")
+        return rows.select("line", labels), entries_of(pairs)
 
     def cells(self) -> pl.DataFrame:
         rows, entries = self.entries()

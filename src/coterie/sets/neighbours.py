@@ -17,6 +17,7 @@ NEIGHBOURS = 30
 FEWEST_PARTS = 6  # a row's neighbours are at most one in this many rows
 COMMON = 0.2  # an item in a larger share of the rows says little, and would cost the most...
 FEW_ROWS = 200  # ...unless that is fewer rows than this
+LONG_ROW = 12  # items. In a shorter row one rare item would decide, so idf counts for less
 BLOCK_ROWS = 512
 FIRST_RESOLUTION = 6  # of modularity, which then gives a few dozen groups or more
 FIRST_PASSES = 3
@@ -46,7 +47,8 @@ class Neighbours:
     @classmethod
     def of(cls, rows: WeightedRows, smoothing: Smoothing) -> Self:
         n_rows, matrix = len(rows), rows.matrix()
-        squares = rows.idf() ** 2 * (np.diff(rows.item_starts) <= max(COMMON * n_rows, FEW_ROWS))
+        squares = rows.idf() ** np.clip(2 * rows.length / LONG_ROW, 1, 2)
+        squares *= np.diff(rows.item_starts) <= max(COMMON * n_rows, FEW_ROWS)
         scales = 1 / np.sqrt(matrix @ squares + TINY)
         # Long rows are a little like all others. Their usual cosine is taken off.
         totals = np.maximum(scales * (matrix @ (squares * (matrix.T @ scales))) - 1, 0)
