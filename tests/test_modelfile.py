@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import pytest
 
 import coterie
 from coterie import CABOSFV, ModelFileError, modelfile
+from tests.models import write
 from tests.samples import DEFAULTS, METHODS, noisy_sets, sets
 
 each_method = pytest.mark.parametrize(("method", "make"), METHODS)
@@ -67,6 +69,15 @@ def test_an_item_that_cannot_be_saved_is_named_and_nothing_is_written(path):
     with pytest.raises(ValueError, match="cannot hold the object"):
         CABOSFV().fit([[object()]]).save(path)
     assert not list(path.parent.iterdir())
+
+
+@pytest.mark.parametrize("version", range(1, modelfile.VERSION + 1))
+@pytest.mark.parametrize("method", [method.__name__ for method, _ in METHODS])
+def test_a_file_of_each_version_behaves_as_when_it_was_saved(version, method):
+    path = write.FOLDER / str(version) / f"{method}.model"
+    expected = json.loads(path.with_suffix(".json").read_text())
+    rows = write.inputs()[expected.pop("input")]
+    assert write.behaviour(coterie.load(path), rows) == expected
 
 
 def test_foreign_and_newer_files_say_what_they_are(path):
