@@ -29,6 +29,11 @@ class Clusterer(Explained, ABC):
 
     _takes_sets: ClassVar[bool]
 
+    labels_: Any
+    n_clusters_: int
+    n_features_in_: int
+    feature_names_in_: np.ndarray
+
     _layout: Layout
     _state: Any  # a `State`: all that the method itself needs in the model file
     _tally: Tally

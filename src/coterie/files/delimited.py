@@ -102,8 +102,8 @@ class DelimitedPart(SpanPart):
         try:
             scan = pl.scan_csv(data, separator=self.separator, schema=schema, null_values=missing)
             if only:
-                places = {name: str(self.fields.index(name)) for name in only}
-                return scan.select(pl.col(at).alias(name) for name, at in places.items()).collect()
+                wanted = {name: str(self.fields.index(name)) for name in only}
+                return scan.select(pl.col(at).alias(name) for name, at in wanted.items()).collect()
             frame = scan.collect()
         except POLARS_ERRORS:
             return None

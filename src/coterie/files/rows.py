@@ -73,7 +73,9 @@ def _factorized(column: pl.Series) -> tuple[np.ndarray, pl.Series]:
         numbers = column.drop_nulls().unique(maintain_order=True)
         places = pl.int_range(1, len(numbers) + 1, dtype=pl.Int32, eager=True)
         numbered = column.replace_strict(numbers, places, default=0, return_dtype=pl.Int32)
-        return numbered.to_numpy(), pl.concat([pl.Series([None], dtype=str), numbers.cast(str)])
+        return numbered.to_numpy(), pl.concat(
+            [pl.Series([None], dtype=pl.String), numbers.cast(pl.String)]
+        )
     codes, distinct = frames.factorize_text(column.cast(pl.String))
     return codes + np.int32(1), pl.Series([None, *distinct], dtype=pl.String)
 

@@ -57,10 +57,10 @@ class Survey:
 
 def as_lists(n_rows: int, rows: pl.Series, items: pl.Series) -> pl.Series:
     """For each row, the items that stand beside its number in `rows`, which never fall."""
-    ends = np.searchsorted(rows.to_numpy(), np.arange(n_rows + 1))
-    spans = pl.DataFrame({"first": ends[:-1], "length": np.diff(ends)})
-    whole = pl.lit(items.alias(ITEMS).implode()).first()
-    return spans.select(whole.list.slice("first", "length").alias(ITEMS)).to_series()
+    entries = pl.DataFrame({"row": rows.cast(pl.Int64).set_sorted(), ITEMS: items})
+    every = pl.DataFrame({"row": np.arange(n_rows)})
+    grouped = entries.group_by("row").agg(ITEMS)
+    return every.join(grouped, on="row", how="left", maintain_order="left")[ITEMS]
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from coterie.tree import Tree, Trend
 LEAVES_PER_CLUSTER = 4  # room to cut finer
 FEWEST_LEAVES = 32  # if the rows can fill them
 SUMMARY_CELLS = 1 << 20  # enough rows to know the items that new rows will hold
+FEW_ROWS = 100  # among these, an ordinary item may well be seen only once
 SUSPECT_SHARE = 0.02  # of the rows, those that fit worst are searched for rare clusters
 FEWEST_RARE = 16  # rows that make such a cluster
 COHERENT = 0.7  # its rows overlap at least this much, beside those of the median cluster
@@ -37,7 +38,7 @@ def build(
     if n_clusters is not None:  # then every row that holds an item is in a cluster
         rows = sample.rows.without_lone_items(sample.copies + (rows.lengths == 0))
     linking = dataclasses.replace(sample, rows=rows)
-    for source in linking, sample:
+    for source in (linking, sample) if sample.copies.sum() > FEW_ROWS else (sample,):
         if source.rows.n_cells:
             draft = _Draft(source, found)
             may_add_clusters = n_clusters is None and found.labels.max() > 0
