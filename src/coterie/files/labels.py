@@ -81,12 +81,12 @@ def _labelled(
     plan, done = source.plan, 0
     numbers = {name for name in plan.strict if plan.readings[name].kind == "number"}
     are_numbers = numbers.issuperset(source.shown) and not plan.options.missing
-    for part in source.parts:
+    for number, part in enumerate(source.parts):
         progress.report("Writing labels", done, len(labels))
         lines = None
         if separator and isinstance(part, DelimitedPart) and part.fields == tuple(source.shown):
             lines = part.verbatim(separator, are_numbers)
-        frame = part.cells_of(source.shown) if lines is None else lines.to_frame()
+        frame = source.shown_cells(number) if lines is None else lines.to_frame()
         columns = [frame.get_column(name) for name in source.shown] if lines is None else [lines]
         start, done = done, done + len(frame)
         if done > len(labels):

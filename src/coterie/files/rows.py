@@ -1,6 +1,6 @@
 """From the cells of some parts to one `Table` or one `Baskets`."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -179,7 +179,10 @@ class _BasketsBuilder:
         return replace(baskets, form=self.plan.form)
 
 
-def read_rows(plan: Plan, parts: Sequence[Part], report: bool = False) -> Rows:
+def read_rows(
+    plan: Plan, parts: Sequence[Part], seen: Callable[[int, pl.DataFrame], None] | None = None
+) -> Rows:
+    """When the whole input is read, `seen` is shown each part's number and cells."""
     readings, strict = plan.readings, plan.strict
     forming, describing = plan.with_values(plan.forming), plan.with_values(plan.beside)
     is_matrix = {readings[name].kind for name in forming} == {"number"} and len(forming) > _WIDE
@@ -189,14 +192,16 @@ def read_rows(plan: Plan, parts: Sequence[Part], report: bool = False) -> Rows:
     plain = {n for n, r in readings.items() if r.kind == "number" and r.style == "plain"}
     whole = {name for name in plain & strict if readings[name].is_whole}
     n_rows = 0
-    for part in parts:
-        if report:
+    for number, part in enumerate(parts):
+        if seen:
             progress.report("Reading", n_rows)
         if isinstance(part, LinesPart):
             n_rows += baskets.add_lines(part)
             continue
         frame = part.with_numbers(plain, whole)
         n_rows += len(frame)
+        if seen:
+            seen(number, frame)
         if plan.items:
             baskets.add_lists(frame.get_column(plan.items))
         try:

@@ -7,6 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import polars as pl
+
 from coterie.errors import DataError
 from coterie.files import limits, long
 from coterie.files.cells import Misfit
@@ -46,6 +48,7 @@ class Source:
         self._said = said
         self._scratch = scratch  # unpacked copies last as long as the source
         self._rows: Rows | None = None
+        self._ids: dict[int, pl.DataFrame] = {}  # by part, so that labels need no second read
 
     @property
     def note(self) -> str:
@@ -82,7 +85,7 @@ class Source:
         relearnt = set()
         while self._rows is None:
             try:
-                self._rows = _read(self.plan, self.parts, report=True)
+                self._rows = _read(self.plan, self.parts, self._note_part)
             except DataError as error:
                 if not isinstance(misfit := error.__cause__, Misfit) or misfit.column in relearnt:
                     raise
@@ -92,6 +95,15 @@ class Source:
             raise no_rows(self.parts[0].name)
         return self._rows
 
+    def shown_cells(self, number: int) -> pl.DataFrame:
+        """At least the `shown` columns of a part, as the file has them."""
+        return self._ids[number] if number in self._ids else self.parts[number].cells_of(self.shown)
+
+    def _note_part(self, number: int, frame: pl.DataFrame) -> None:
+        ids = self.plan.options.id
+        if ids and self.plan.readings.keys().isdisjoint(ids):  # else they may be numbers by now
+            self._ids[number] = pl.DataFrame([frame.get_column(name) for name in ids])
+
     def _jobs(self) -> list[Callable[[], "Rows"]]:
         return [partial(_read, self.plan, some) for some in batched(self.parts, limits.BATCH_BYTES)]
 
@@ -99,10 +111,12 @@ class Source:
 _STYLE_REMARKS = {",": "decimal commas", "dmy": "days before months", "mdy": "months before days"}
 
 
-def _read(plan: Plan, parts: Sequence[Part], report: bool = False) -> "Rows":
+def _read(
+    plan: Plan, parts: Sequence[Part], seen: Callable[[int, pl.DataFrame], None] | None = None
+) -> "Rows":
     from coterie.files.rows import read_rows  # brings numba, which an input error never waits for
 
-    return read_rows(plan, parts, report)
+    return read_rows(plan, parts, seen)
 
 
 def open_source(paths: Sequence[str | Path], options: ReadOptions) -> Source:
