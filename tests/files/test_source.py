@@ -120,6 +120,11 @@ def test_standard_input_is_copied_and_the_copy_is_removed(monkeypatch, tmp_path)
     assert not any(tmp_path.iterdir())
 
 
+def test_an_id_that_never_repeats_is_no_sign_of_a_long_table(save):
+    rows = "".join(f"C{n},{n % 9},{n % 7},{['web', 'app'][n % 2]}\n" for n in range(60))
+    assert len(read(save("customer,age,days_since_order,channel\n" + rows))) == 60
+
+
 def test_a_first_row_that_is_common_is_data_and_not_a_header(save):
     assert len(read(save("tea,milk,jam\nnails,glue,tape\n" * 20))) == 40
 

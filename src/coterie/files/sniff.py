@@ -270,7 +270,7 @@ def _long_pair(head: pl.DataFrame, words: Sequence[str], ids: Sequence[str]) -> 
     is_narrow = head.width <= _NARROW
     keys = list(ids) or [name for name in head.columns if _BASKET_WORDS.search(spelled(name))]
     first = head.to_series()
-    is_in_runs = ENOUGH_ROWS <= first.n_unique() == len(first.rle())
+    is_in_runs = ENOUGH_ROWS <= first.n_unique() == len(first.rle()) < _NEARLY_ALL * len(first)
     if not keys and is_narrow and is_in_runs:
         keys = [first.name]
     items = [name for name in head.columns if _ITEM_WORDS.search(spelled(name))]

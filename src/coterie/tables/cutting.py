@@ -8,7 +8,7 @@ import numpy as np
 from coterie.tables.clouds import TESTED_ROWS, is_cloud
 from coterie.tables.graph import FEW_AXES
 
-MANY_CLOUDS = 5  # from this many, if they are most of the clusters, the data is made of clouds
+MANY_CLOUDS = 5  # from this many, if they are a third of the clusters, the data is made of clouds
 COMPACT = 0.15  # of the whole's variance: a group with more may be a ring or a frame around them
 
 
@@ -52,6 +52,6 @@ def around_clouds(
     clusters = descend([len(members) - 1], lambda node: node >= 2 * n_patches - n_clusters)
     if features.shape[1] <= FEW_AXES and len(clusters) >= MANY_CLOUDS:
         most = COMPACT * features.var(axis=0).sum()
-        if sum(map(cloudy, clusters)) >= max(MANY_CLOUDS, len(clusters) / 2):
+        if sum(map(cloudy, clusters)) >= max(MANY_CLOUDS, len(clusters) / 3):
             descend(clusters, lambda node: bool(rows_of(node).var(axis=0).sum() < most))
     return pairs[np.argsort(is_split, kind="stable")], int(is_split.sum()) + 1
