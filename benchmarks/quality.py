@@ -12,7 +12,7 @@ from benchmarks import data, set_peers, table_peers
 from benchmarks.harness import duration, header, in_process, row
 
 DERIVED_SEED = 1000  # no setting was chosen on the sets that this seed derives
-MOST_DERIVED_ROWS = 10_000  # the peers that take quadratic time set this
+DERIVED_ROWS = range(20, 10_001)  # what every peer can take
 
 
 def score(truth, labels) -> float:
@@ -44,7 +44,7 @@ def _run(family, derived):
             (rows, truth)
             for number, case in enumerate(cases)
             for _, rows, truth in data.derived(*case, DERIVED_SEED + number)
-            if len(truth) <= MOST_DERIVED_ROWS
+            if len(truth) in DERIVED_ROWS
         ]
     scores, seconds = defaultdict(list), defaultdict(float)
     for name, (fit, is_told) in contestants(family).items():

@@ -28,6 +28,7 @@ FINAL_PASSES = 3
 
 PLAIN_AGREEMENT = 0.8  # clusters that every run finds...
 PLAIN_GAIN = 1.5  # ...and that repay their entropy this many times need no test
+NEAR = 1.1  # times as many groups
 WHOLE_ROW = 0.85  # as do those of rows too short for that, if this share of their items repays it
 
 
@@ -91,6 +92,7 @@ class _Search:
             if level.count <= n_seeds // 2 or n_seeds == MOST_SEEDS or not repays:
                 is_plain = repays and scores.max() >= PLAIN_AGREEMENT * level.score
                 if is_plain:
+                    level, descent, scores = _best_around(level, descents, descent, scores)
                     level = mixture.best_near(level, descent)
                 return search._tested(level, descent, scores, is_plain)
             n_seeds = min(GROWTH * n_seeds, MOST_SEEDS)
@@ -149,6 +151,20 @@ class _Search:
         moved = self.rows.moved(labels, moving, FINAL_PASSES)
         labels = moved if moved.max() == labels.max() else labels
         return Found(labels, descent, scores, judging, self.survey.bursty)
+
+
+def _best_around(
+    agreed: Level, descents: list[Descent], own: Descent, scores: np.ndarray
+) -> tuple[Level, Descent, np.ndarray]:
+    """Agreement shows where the clusters are, but prefers a level to which all runs have fallen."""
+    near = [
+        (level, descent)
+        for descent in descents
+        for level in descent
+        if agreed.count <= level.count <= NEAR * agreed.count
+    ]
+    level, descent = max(near, key=lambda pair: pair[0].score)
+    return level, descent, scores if descent is own else _scores(descent)
 
 
 def _scores(descent: Descent) -> np.ndarray:
