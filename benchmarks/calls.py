@@ -194,7 +194,7 @@ def commands(threads):
             "`update`": lambda path: ["update", model, path],
         }.items():
             prefix = [] if title.startswith("baseline") else ["-m", "coterie"]
-            times = (time_command(prefix + line(path), threads, most=2) for path in paths)
+            times = (time_command(prefix + line(path), threads, most=1) for path in paths)
             row(title, *(duration(each.seconds) for each in times))
 
 

@@ -6,6 +6,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import psutil
 from dask import delayed
 from distributed import Client, LocalCluster
 
@@ -82,18 +83,18 @@ def out_of_core(threads):
             row(*cells, figures, f"{theirs.seconds / ours.seconds:.1f}x")
 
 
-def _bytes_moved(client) -> int:
-    """Between workers, as they count it."""
-    return sum(client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total).values())
+def _bytes_moved() -> int:
+    """All that crossed the loopback, since Dask's own counts only guess the size of a summary."""
+    return psutil.net_io_counters(pernic=True)["lo"].bytes_sent
 
 
 def dask(threads):
     """Workers read the files for themselves, and have one thread each."""
-    header("Fit", "One worker", "Two workers", "Speed-up", "Input", "Between workers", "Model")
+    header("Fit", "One worker", "Two workers", "Speed-up", "Input", "Sent", "Model")
     for name, write, method, options, millions in [
-        ("baskets.txt", files.write_baskets, coterie.SetClusterer, {}, 8),
-        ("table", files.write_table, coterie.TableClusterer, {"id": "id"}, 10),
-        ("table", files.write_table, coterie.EntropyTrend, {"id": "id"}, 4),
+        ("baskets.txt", files.write_baskets, coterie.SetClusterer, {}, 6),
+        ("table", files.write_table, coterie.TableClusterer, {"id": "id"}, 6),
+        ("table", files.write_table, coterie.EntropyTrend, {"id": "id"}, 2),
     ]:
         with tempfile.TemporaryDirectory() as folder:
             write(path := Path(folder, name), millions * 10**6)
@@ -102,15 +103,15 @@ def dask(threads):
             for n_workers in 1, 2:
                 settings = {"host": "127.0.0.1", "dashboard_address": None, "env": environment(1)}
                 workers = LocalCluster(n_workers=n_workers, threads_per_worker=1, **settings)
-                with workers, Client(workers) as client:
+                with workers, Client(workers):
 
                     def fit(method=method, source=source):
                         return method().fit(DaskBatches.of_jobs(source.pieces()))
 
-                    fit()
-                    before = _bytes_moved(client)
+                    method().fit(DaskBatches.of_jobs(source.pieces()[:2]))  # imports and compiles
+                    before = _bytes_moved()
                     seconds, model = best_of(fit, most=1)
-                    moved = _bytes_moved(client) - before
+                    moved = _bytes_moved() - before
                 times.append(seconds)
         row(
             f"{method.__name__}, {millions} million rows",

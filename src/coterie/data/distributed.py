@@ -39,8 +39,8 @@ class DaskBatches(Batches):
 
     @classmethod
     def of_jobs(cls, jobs: Sequence[Callable[[], Rows]]) -> "DaskBatches":
-        """From jobs that each read one batch, on a worker."""
-        return cls([delayed(_call)(_once(job)) for job in jobs])
+        """From jobs that each read a batch. The task that needs one reads it, so it stays put."""
+        return cls([_once(job) for job in jobs])
 
     def first(self) -> Any:
         """The head of the first partition that has rows."""
@@ -113,12 +113,17 @@ def _call(work: _Opaque, *arguments: Any) -> Any:
 
 
 def _visit(partition: Any, read: _Opaque, work: _Opaque, then: _Opaque | None = None) -> Any:
-    rows = read.value(partition)
+    rows = read.value(_loaded(partition))
     found = work.value(rows)
     return found if then is None else then.value(rows, found)
 
 
+def _loaded(partition: Any) -> Any:
+    return partition.value() if isinstance(partition, _Opaque) else partition
+
+
 def _head(partition: Any) -> tuple[Any, bool]:
+    partition = _loaded(partition)
     n_rows = partition.shape[0] if is_sparse(partition) else len(partition)
     return head(partition, HEAD_ROWS), n_rows > 0
 
