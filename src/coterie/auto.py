@@ -11,9 +11,9 @@ from coterie.base import as_batches
 from coterie.data import convert
 from coterie.data.baskets import Baskets
 from coterie.data.convert import Names
-from coterie.data.table import BLOCK_CELLS, MatrixTable, Table
+from coterie.data.table import BLOCK_CELLS, MatrixTable
 from coterie.hierarchy import HierarchyClusterer
-from coterie.tables.columns import GLANCE, unhelpful
+from coterie.tables.columns import GLANCE, plainly_measured, unhelpful
 
 
 def cluster(
@@ -80,7 +80,7 @@ def _identifiers_among_sets(data: Any, columns: Names, ignore: Names) -> list[st
     head = convert.to_rows(convert.head(data, GLANCE), columns, ignore)
     if isinstance(head, Baskets):
         return []
-    if _has_fractions(head):  # settles most tables without a pass over them
+    if plainly_measured(head):  # settles most tables without a pass over them
         return None
     table: Any = convert.to_rows(data, columns, ignore)
     if isinstance(table, MatrixTable) and _is_binary(table.matrix):
@@ -94,12 +94,6 @@ def _identifiers_among_sets(data: Any, columns: Names, ignore: Names) -> list[st
         elif column.kind != "category":
             return None
     return identifiers if len(identifiers) < len(table.names) else None
-
-
-def _has_fractions(table: Table) -> bool:
-    kinds = zip(table.names, table.kinds, strict=True)
-    block = table.numbers([name for name, kind in kinds if kind == "number"])
-    return bool(((block > np.floor(block)).any(axis=0) & (block > block[:1]).any(axis=0)).any())
 
 
 def _is_binary(values: np.ndarray) -> bool:

@@ -26,17 +26,17 @@ _KEY_NAME = re.compile(
 
 def unhelpful(table: Table) -> dict[str, str]:
     """The reason to leave out each column that cannot help. Row order does not matter."""
-    reasons = {name: _reason(table.columns[name]) for name in _in_doubt(table)}
+    cleared = plainly_measured(table)
+    reasons = {name: _reason(table.columns[name]) for name in table.names if name not in cleared}
     return {name: reason for name, reason in reasons.items() if reason}
 
 
-def _in_doubt(table: Table) -> list[str]:
-    """All columns but those whose first rows already vary and hold a fraction."""
+def plainly_measured(table: Table) -> set[str]:
+    """The columns whose first rows already vary and hold a fraction."""
     numbers = [n for n, kind in zip(table.names, table.kinds, strict=True) if kind == "number"]
     head = table.numbers(numbers, slice(GLANCE))
     measured = (head > np.floor(head)).any(axis=0) & (head > head[:1]).any(axis=0)
-    cleared = {name for name, is_measured in zip(numbers, measured, strict=True) if is_measured}
-    return [name for name in table.names if name not in cleared]
+    return {name for name, is_measured in zip(numbers, measured, strict=True) if is_measured}
 
 
 def _reason(column: Column) -> str | None:
