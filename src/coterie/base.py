@@ -100,7 +100,7 @@ class Clusterer(Explained, ABC):
         save(self, path)
 
     def _labels_of(self, rows: Rows) -> np.ndarray:
-        return self._cluster_of[self._parts_of(rows)]
+        return self._cluster_of.take(self._parts_of(rows))
 
     def _read(self, X: Any) -> Rows:
         """New data in the form that this model was fitted on."""
@@ -142,7 +142,7 @@ class Clusterer(Explained, ABC):
         self._cluster_of = np.append(cluster_of_part, -1).astype(np.int32)
         self.n_clusters_ = int(np.count_nonzero(self._sizes()))
         if isinstance(parts, np.ndarray):
-            self.labels_ = self._cluster_of[parts]
+            self.labels_ = self._cluster_of.take(parts)
         elif parts is None:
             self.__dict__.pop("labels_", None)
         else:

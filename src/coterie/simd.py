@@ -102,6 +102,41 @@ _define(operator.sub, "sub", "fsub")
 _define(operator.mul, "mul", "fmul")
 
 
+def _lesser(builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", right, left), right, left)
+
+
+@intrinsic
+def lesser_lanes(typing: Any, left: Any, right: Any) -> Any:
+    """The lesser float of each lane. A NaN on the right is passed over."""
+    return left(left, right), lambda _, builder, __, pair: _lesser(builder, *pair)
+
+
+@intrinsic
+def least_lane(typing: Any, line: Any) -> Any:
+    """The least float of a line that has no NaN."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        (rest,) = arguments
+        while half := rest.type.count // 2:
+            picks = (ir.VectorType(int32_t, half)([*range(at, at + half)]) for at in (0, half))
+            rest = _lesser(builder, *(builder.shuffle_vector(rest, rest, each) for each in picks))
+        return builder.extract_element(rest, int32_t(0))
+
+    return line.element(line), generate
+
+
+@intrinsic
+def lanes_not_above(typing: Any, line: Any, bound: Any) -> Any:
+    """A word with a bit for each lane whose float is at most the bound's, or is NaN."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        flags = builder.fcmp_unordered("<=", *arguments)
+        return builder.zext(builder.bitcast(flags, ir.IntType(flags.type.count)), ir.IntType(64))
+
+    return types.uint64(line, bound), generate
+
+
 @intrinsic
 def count_ones(typing: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda _, builder, __, words: builder.ctpop(words[0])

@@ -3,11 +3,12 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numba
 from threadpoolctl import ThreadpoolController
@@ -30,14 +31,39 @@ def _enter_pool() -> None:
 def thread_map(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
     """`[work(job) for job in jobs]`, in threads. A pool lives for one call, so fork is safe."""
     queue = list(jobs)
-    workers = min(thread_count(), len(queue))
-    if workers < 2:
+    n_helpers = min(thread_count(), len(queue)) - 1
+    if n_helpers < 1:
         return [work(job) for job in queue]
-    pool = ThreadPoolExecutor(workers, initializer=_enter_pool)
-    try:
-        return list(pool.map(work, queue))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    waiting, results, errors = deque(enumerate(queue)), {}, {}
+
+    def take_turns() -> None:
+        with suppress(IndexError):  # none is waiting
+            while True:
+                turn, job = waiting.popleft()
+                try:
+                    results[turn] = work(job)
+                except Exception as error:
+                    errors[turn] = error
+                    waiting.clear()
+
+    # The caller works too: if it waited for each result, it would take the GIL from those who do.
+    with ThreadPoolExecutor(n_helpers, initializer=_enter_pool) as pool:
+        try:
+            _enter_pool()
+            for _ in range(n_helpers):
+                pool.submit(take_turns)
+            take_turns()
+        finally:
+            waiting.clear()
+            _this_thread.in_pool = False
+    if errors:
+        raise errors[min(errors)]
+    return [results[turn] for turn in range(len(queue))]
+
+
+def together(*calls: Callable[[], Any]) -> list[Any]:
+    """What each of some unrelated calls returns."""
+    return thread_map(lambda call: call(), calls)
 
 
 def map_blocks(work: Callable[[int, int], Result], length: int, block: int) -> list[Result]:

@@ -62,7 +62,12 @@ class Baskets:
         starts = np.zeros(len(firsts) + 1, np.int64)
         np.cumsum(self.starts[1:][positions] - firsts, out=starts[1:])
         indices = np.empty(starts[-1], np.int32)
-        _copy_rows(self.indices, np.ascontiguousarray(firsts), starts, indices)
+        firsts = np.ascontiguousarray(firsts)
+
+        def copy_block(start: int, stop: int) -> None:
+            _copy_rows(self.indices, firsts[start:stop], starts[start:], indices)
+
+        map_blocks(copy_block, len(firsts), BLOCK_ROWS)
         beside = take_beside(self.beside, positions)
         return replace(self, starts=starts, indices=indices, beside=beside)
 
@@ -76,22 +81,25 @@ class Baskets:
 
     def without_lone_items(self, copies: np.ndarray) -> Self:
         """Less the items that occur once, where row `r` occurs `copies[r]` times."""
-        counts = np.bincount(self.indices, np.repeat(copies, self.lengths), len(self.items))
+        counts = self._item_counts() + self.take(np.flatnonzero(copies > 1))._item_counts()
         kept = np.flatnonzero(counts > 1)
         positions = np.full(len(self.items), -1, np.int32)
         positions[kept] = np.arange(len(kept))
-        rows = self.from_entries(self.starts.copy(), positions[self.indices], self.items.take(kept))
+        rows = self.from_entries(
+            self.starts.copy(), positions.take(self.indices), self.items.take(kept)
+        )
         return replace(rows, form=self.form, beside=self.beside)
 
     def compact(self) -> Self:
         """Over just the items that occur, numbered by hash, so row order leaves no trace."""
-        occurs = np.zeros(len(self.items), bool)
-        occurs[self.indices] = True
-        used = np.flatnonzero(occurs)
+        used = np.flatnonzero(self._item_counts() > 0)
         used = used[np.argsort(self.items.hashes[used])]
         positions = np.empty(len(self.items), np.int32)
         positions[used] = np.arange(len(used))
-        return replace(self, indices=positions[self.indices], items=self.items.take(used))
+        return replace(self, indices=positions.take(self.indices), items=self.items.take(used))
+
+    def _item_counts(self) -> np.ndarray:
+        return np.bincount(self.indices, minlength=len(self.items))
 
     def followed_by(self, other: "Baskets") -> Self:
         items, positions = self.items.union(other.items)

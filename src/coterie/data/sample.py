@@ -6,8 +6,8 @@ from typing import Any, Generic, Self, TypeVar
 import numpy as np
 
 from coterie.data.baskets import Baskets
+from coterie.data.distinct import distinct_by_range
 from coterie.data.table import Positions, Table
-from coterie.jit import kernel
 
 R = TypeVar("R", Baskets, Table)
 
@@ -19,12 +19,6 @@ FEWEST_ROWS = 2_000  # however wide the rows are
 
 def _row_limit(rows: Baskets | Table, most: int) -> int:
     return min(most, max(FEWEST_ROWS, MOST_CELLS * len(rows) // max(rows.n_cells, 1)))
-
-
-def _lowest(keys: np.ndarray, count: int) -> np.ndarray:
-    """Positions of the `count` lowest keys, lowest first."""
-    chosen = np.argpartition(keys, count)[:count] if count < len(keys) else np.arange(len(keys))
-    return chosen[np.argsort(keys[chosen])]
 
 
 def _join(first: Any, second: Any, positions: np.ndarray) -> Any:
@@ -51,25 +45,18 @@ class Sample(Generic[R]):
     @classmethod
     def of(cls, rows: R) -> "Sample[R]":
         hashes = rows.hashes()
-        firsts, copies = distinct(hashes)
-        chosen, threshold = _draw(hashes[firsts], copies, _row_limit(rows, LEARNING_ROWS))
-        positions = firsts[chosen]
-        return cls(_trimmed(rows.take(positions)), hashes[positions], copies[chosen], threshold)
+        chosen, copies, threshold = _draw(hashes, None, _row_limit(rows, LEARNING_ROWS))
+        return cls(_trimmed(rows.take(chosen)), hashes[chosen], copies, threshold)
 
     def __len__(self) -> int:
         return len(self.copies)
 
     def __add__(self, other: "Sample[R]") -> "Sample[R]":
         hashes = np.concatenate([self.hashes, other.hashes])
-        firsts, copies = distinct(hashes, np.concatenate([self.copies, other.copies]))
         limit = _row_limit(max(self.rows, other.rows, key=len), LEARNING_ROWS)
-        chosen, threshold = _draw(hashes[firsts], copies, limit)
-        return Sample(
-            _join(self.rows, other.rows, firsts[chosen]),
-            hashes[firsts[chosen]],
-            copies[chosen],
-            min(threshold, self.threshold, other.threshold),
-        )
+        chosen, copies, threshold = _draw(hashes, np.append(self.copies, other.copies), limit)
+        threshold = min(threshold, self.threshold, other.threshold)
+        return Sample(_join(self.rows, other.rows, chosen), hashes[chosen], copies, threshold)
 
     @property
     def is_whole(self) -> bool:
@@ -84,7 +71,7 @@ class Sample(Generic[R]):
     def head(self, count: int) -> Self:
         if count >= len(self):
             return self
-        threshold = float(_keys(self.hashes[count], self.copies[count]))
+        threshold = float(keys(self.hashes[count], self.copies[count]))
         return replace(self.take(slice(count)), threshold=threshold)
 
     def take(self, positions: Positions) -> Self:
@@ -95,41 +82,26 @@ class Sample(Generic[R]):
         )
 
 
-def _keys(hashes: np.ndarray, copies: np.ndarray) -> np.ndarray:
+def keys(hashes: np.ndarray, copies: np.ndarray) -> np.ndarray:
+    """An exponential draw from each hash, over the row's copies."""
     return -np.log1p(((hashes >> np.uint64(12)) + 0.5) * -(2.0**-52)) / copies
 
 
-def _draw(hashes: np.ndarray, copies: np.ndarray, limit: int) -> tuple[np.ndarray, float]:
-    """Positions of the `limit` lowest keys, and the next key."""
-    likely = np.arange(len(hashes))
-    if len(hashes) > 2 * limit:  # a lone row cannot be drawn if `limit + 1` hashes are lower
-        likely = np.flatnonzero((hashes <= np.partition(hashes, limit)[limit]) | (copies > 1))
-    keys = _keys(hashes[likely], copies[likely])
-    chosen = _lowest(keys, limit + 1)
-    return likely[chosen[:limit]], float(keys[chosen[limit]]) if len(chosen) > limit else np.inf
-
-
-def distinct(hashes: np.ndarray, copies: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """The first position of each distinct hash, and the sum of its rows' copies."""
-    totals = np.ones(len(hashes), np.int64) if copies is None else copies.copy()
-    _move_copies_to_first(hashes, totals, np.zeros(2 << len(hashes).bit_length(), np.uint32))
-    firsts = np.flatnonzero(totals)
-    return firsts, totals[firsts]
-
-
-@kernel
-def _move_copies_to_first(hashes: np.ndarray, copies: np.ndarray, slots: np.ndarray) -> None:
-    """`slots` is an open hash table of row numbers plus one."""
-    mask = np.uint64(len(slots) - 1)
-    for row in range(len(hashes)):
-        slot = hashes[row] & mask
-        while slots[slot] and hashes[slots[slot] - 1] != hashes[row]:
-            slot = (slot + np.uint64(1)) & mask
-        if slots[slot]:
-            copies[slots[slot] - 1] += copies[row]
-            copies[row] = 0
-        else:
-            slots[slot] = row + 1
+def _draw(
+    hashes: np.ndarray, copies: np.ndarray | None, limit: int
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Positions of the `limit` distinct rows of lowest key, their copies, and the next key."""
+    likely, n_lower = [], 0
+    for firsts, totals in distinct_by_range(hashes, copies):
+        # A lone row cannot be drawn if `limit + 1` hashes are lower.
+        kept = slice(None) if n_lower <= limit else np.flatnonzero(totals > 1)
+        likely.append((firsts[kept], totals[kept]))
+        n_lower += len(firsts)
+    firsts, totals = map(np.concatenate, zip(*likely, strict=True))
+    drawn = keys(hashes[firsts], totals)
+    order = np.argsort(drawn)
+    threshold = float(drawn[order[limit]]) if len(order) > limit else np.inf
+    return firsts[order[:limit]], totals[order[:limit]], threshold
 
 
 @dataclass(frozen=True)

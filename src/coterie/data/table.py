@@ -48,6 +48,10 @@ class Column:
         """Each cell's position in another vocabulary, or -1 if it is missing or not there."""
         return np.append(categories.find(self.categories), np.int32(-1))[self.values]
 
+    def category_hashes(self) -> np.ndarray:
+        """The hash of each cell's category, or 0 if it is missing."""
+        return np.append(self.categories.hashes, np.uint64(0))[self.values]
+
     def as_kind(self, kind: Kind) -> "Column":
         """This column as the kind that it had in other rows. Any value can be a category."""
         if kind == self.kind:
@@ -139,9 +143,7 @@ class Table:
         map_blocks(hash_block, len(self), 4 * self.block_rows)
         for name in self.names:
             if kinds[name] == "category":
-                column = self.columns[name]
-                hashes += np.append(column.categories.hashes, np.uint64(0))[column.values]
-                hashes = mixed(hashes)
+                hashes = mixed(hashes + self.columns[name].category_hashes())
         return hashes
 
 
@@ -180,7 +182,16 @@ class MatrixTable(Table):
         return MatrixTable(self.matrix, names, self.beside)
 
     def take(self, positions: Positions) -> Table:
-        return MatrixTable(self.matrix[positions], self.names, take_beside(self.beside, positions))
+        beside = take_beside(self.beside, positions)
+        if isinstance(positions, slice) or not self.matrix.flags.c_contiguous:
+            return MatrixTable(self.matrix[positions], self.names, beside)
+        taken = np.empty((len(positions), len(self.names)), self.matrix.dtype)
+
+        def take_block(start: int, stop: int) -> None:  # the default mode would copy twice
+            self.matrix.take(positions[start:stop], 0, taken[start:stop], mode="wrap")
+
+        map_blocks(take_block, len(positions), self.block_rows)
+        return MatrixTable(taken, self.names, beside)
 
     def followed_by(self, other: Table) -> Table:
         if not isinstance(other, MatrixTable) or other.names != self.names:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.data.hashing import mixed
-from coterie.data.sample import distinct
+from coterie.data.distinct import distinct
 from coterie.jit import kernel
 from coterie.state import State, require, require_array, require_lists
 
@@ -61,7 +61,7 @@ class Cuts(State):
         """The distinct cells of the rows, which are as in `keys`."""
         keys, intervals = self._locate(block, source)
         _, starts, bounds, _ = self._intervals
-        return np.ascontiguousarray(bounds[intervals.T[distinct(keys)[0]] + starts[:-1]])
+        return np.ascontiguousarray(bounds[intervals.T[distinct(keys)] + starts[:-1]])
 
     def _locate(self, block: np.ndarray, source: "Cuts | None") -> tuple[np.ndarray, np.ndarray]:
         used, starts, bounds, hashes = self._intervals

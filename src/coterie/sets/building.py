@@ -1,6 +1,7 @@
 """From the clusters of a sample's first rows to the leaves and the tree of a model."""
 
 import dataclasses
+from copy import copy
 
 import numpy as np
 from msgspec.structs import replace
@@ -14,6 +15,7 @@ from coterie.sets.search import Found, find_clusters, row_weights
 from coterie.sets.summaries import Summaries
 from coterie.sets.survey import GROUP_ROWS
 from coterie.sets.weighted import WeightedRows, renumbered
+from coterie.threads import together
 from coterie.tree import Tree, Trend
 
 LEAVES_PER_CLUSTER = 4  # room to cut finer
@@ -23,6 +25,8 @@ FEW_ROWS = 100  # among these, an ordinary item may well be seen only once
 SUSPECT_SHARE = 0.02  # of the rows, those that fit worst are searched for rare clusters
 FEWEST_RARE = 16  # rows that make such a cluster
 COHERENT = 0.7  # its rows overlap at least this much, beside those of the median cluster
+
+Merges = list[tuple[int, int]]  # pairs of leaves
 
 
 def build(
@@ -44,17 +48,26 @@ def build(
             may_add_clusters = n_clusters is None and found.labels.max() > 0
             draft.take_in_other_rows(may_add_clusters)
             if may_add_clusters and len(sample) > len(found.labels) and not found.bursty:
-                draft.add_rare_clusters()
-            leaves = draft.settled()
+                draft, leaves, merges = _with_rare_clusters(draft)
+            else:
+                leaves, merges = draft.settled()
             if draft.n_clusters >= (n_clusters or 0):
                 break
-    if n_clusters is None or n_clusters <= draft.n_clusters:
-        merges = _merges(leaves.summaries, draft.clusters)
-    else:
+    if n_clusters is not None and n_clusters > draft.n_clusters:
         merges = draft.set_odd_rows_apart(n_clusters - draft.n_clusters)
         leaves = draft.pinned()
     tree = Tree(np.array(merges, np.int32).reshape(-1, 2), _trend(found))
     return leaves, tree, n_clusters or draft.n_clusters
+
+
+def _with_rare_clusters(draft: "_Draft") -> tuple["_Draft", SetLeaves, Merges]:
+    """There is seldom one, so another thread settles the leaves as if there were none."""
+    plain = copy(draft)
+    rare, settled = together(draft.rare_clusters, plain.settled)
+    if not rare:
+        return plain, *settled
+    draft.add_clusters(rare)
+    return draft, *draft.settled()
 
 
 class _Draft:
@@ -85,29 +98,33 @@ class _Draft:
             self.labels[is_out] = len(self.clusters)
             self.clusters = np.append(self.clusters, len(sizes) if is_apart else sizes.argmin())
 
-    def add_rare_clusters(self) -> None:
-        """The first rows held too few of a rare cluster to pay for it. These rows may not."""
+    def rare_clusters(self) -> list[np.ndarray]:
+        """A mask for each cluster of which the first rows held too few to pay for it."""
         clusters = relabelled(self.labels, self.clusters)
         count = int(SUSPECT_SHARE * len(clusters))
-        suspects = np.sort(np.argsort(self.rows.fits(clusters), kind="stable")[:count])
-        summaries, _ = self.rows.summarise(clusters)
+        summaries, fits = self.rows.fits(clusters)
+        suspects = np.flatnonzero(fits <= np.partition(fits, count)[count])
+        suspects = np.sort(suspects[np.argsort(fits[suspects], kind="stable")[:count]])
         known = SetLeaves.of(self.sample.rows.items, summaries, self.smoothing)
         new = suspects[known.of_new_kinds(self.sample.rows.take(suspects))]
         if len(new) < FEWEST_RARE:
-            return
+            return []
         kinds = np.full(len(clusters), -1, np.int32)
         kinds[new] = find_clusters(self.sample.take(new), None).labels
         rare, _ = self.rows.summarise(kinds)
         is_coherent = _overlaps(rare) >= COHERENT * np.median(_overlaps(summaries))
-        for kind in np.flatnonzero(is_coherent & (rare.sizes >= FEWEST_RARE)):
-            self.labels[kinds == kind] = len(self.clusters)
+        return [kinds == kind for kind in np.flatnonzero(is_coherent & (rare.sizes >= FEWEST_RARE))]
+
+    def add_clusters(self, masks: list[np.ndarray]) -> None:
+        for mask in masks:
+            self.labels[mask] = len(self.clusters)
             self.clusters = np.append(self.clusters, self.clusters.max() + 1)
         self._drop_empty_leaves()
 
-    def set_odd_rows_apart(self, count: int) -> list[tuple[int, int]]:
+    def set_odd_rows_apart(self, count: int) -> Merges:
         """Make a cluster of each of the rows that fit worst. Returns the merges of all leaves."""
         clusters = relabelled(self.labels, self.clusters)
-        oddness = self.rows.fits(renumbered(clusters)) + np.log(self.rows.weights)  # rare first
+        oddness = self.rows.fits(renumbered(clusters))[1] + np.log(self.rows.weights)  # rare first
         order = np.argsort(oddness, kind="stable")[: np.count_nonzero(self.is_full)]
         plainest = len(order) - 1 - np.unique(clusters[order[::-1]], return_index=True)[1]
         odd = np.delete(order, plainest)[:count]
@@ -121,14 +138,14 @@ class _Draft:
         merges[at_cut:at_cut] = zip(hosts[::-1], self.labels[odd[::-1]], strict=True)
         return merges
 
-    def settled(self) -> SetLeaves:
-        """The leaves, once those that win no row have given theirs up."""
+    def settled(self) -> tuple[SetLeaves, Merges]:
+        """The leaves and their merges, once those that win no row have given theirs up."""
         while True:
             leaves = self._leaves()
             winners = leaves.assign(self.sample.rows)
             wins = np.bincount(winners + 1, minlength=len(leaves) + 1)[1:] > 0
             if wins.all():
-                return leaves
+                return leaves, _merges(leaves.summaries, self.clusters)
             self.labels = np.where(wins[self.labels], self.labels, winners)
             self._drop_empty_leaves()
 
@@ -180,14 +197,12 @@ def _split(found: Found) -> tuple[np.ndarray, np.ndarray]:
     return leaves, clusters[np.unique(target)]
 
 
-def _merges(summaries: Summaries, clusters: np.ndarray) -> list[tuple[int, int]]:
+def _merges(summaries: Summaries, clusters: np.ndarray) -> Merges:
     """Pairs of leaves by the information that they lose, those within a cluster first."""
-    merges: list[tuple[int, int]] = []
+    merges: Merges = []
     first_leaves, n_clusters = np.arange(len(summaries)), len(np.unique(clusters))
     while (count := len(summaries)) > 1:
-        costs, _ = summaries.merge_losses()
-        if count > n_clusters:
-            costs[clusters[:, None] != clusters] = np.inf
+        costs, _ = summaries.merge_losses(clusters if count > n_clusters else None)
         places, pairs = cheapest_merges(costs, max(1, count // 3))
         merges += [(first_leaves[a], first_leaves[b]) for a, b in pairs]
         firsts = np.unique(places, return_index=True)[1]

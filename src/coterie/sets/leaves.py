@@ -43,8 +43,7 @@ class SetLeaves(State):
         require_array(summaries.groups, np.int32, [None], low=0, high=len(self))
         require_array(summaries.masses, np.float32, summaries.groups.shape, TINY**2, LARGEST)
         require_lists(summaries.starts, len(self.items), len(summaries.groups))
-        keys = summaries.entry_items * len(self) + summaries.groups
-        require(len(self) and np.diff(np.sort(keys)).all(), "leaves that list an item once")
+        require(max(np.diff(summaries.starts).max(initial=0), 1) <= len(self), "enough leaves")
         require(self.smoothing.of_background, "leaves smoothed by the background")
         require_array(self.pins, np.uint64, [None])
         require_array(self.pinned, np.int32, self.pins.shape, low=0, high=len(self))

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from coterie.jit import kernel
+from coterie.jit import lean_kernel
 from coterie.state import State
 
 
@@ -63,42 +63,69 @@ class Summaries(State):
 
     def regrouped(self, places: np.ndarray, n_groups: int) -> Self:
         """Each group added into the one at its place."""
-        entries = np.ones(len(self)), places, np.arange(len(self) + 1)
-        return self.from_matrix(
-            self.matrix @ sparse.csr_array(entries, (len(self), n_groups)),
-            np.bincount(places, self.sizes, n_groups),
-            np.bincount(places, self.grains, n_groups),
-        )
+        starts = np.zeros_like(self.starts)
+        groups, masses = np.empty_like(self.groups), np.empty_like(self.masses)
+        targets = places.astype(np.int32).take(self.groups)
+        _add_repeats(self.starts, targets, self.masses, np.zeros(n_groups), starts, groups, masses)
+        sizes, grains = (np.bincount(places, each, n_groups) for each in (self.sizes, self.grains))
+        return type(self)(starts, groups[: starts[-1]], masses[: starts[-1]], sizes, grains)
 
-    def merge_losses(self) -> tuple[np.ndarray, np.ndarray]:
+    def merge_losses(self, families: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """For each pair of groups, the information about items and the entropy that a merge loses.
 
-        The first is at most the second, and equal to it for groups that share no item.
+        The first is at most the second, and equal to it for groups that share no item. Given
+        each group's family, only the pairs of one family are weighed, and the rest lose infinity.
         """
+        families = np.zeros(len(self), np.int64) if families is None else families.astype(np.int64)
         entropy = np.empty((len(self), len(self)), np.float32)
         information = np.zeros_like(entropy)
-        _merge_losses(self.starts, self.groups, self.masses, self.sizes, information, entropy)
+        _merge_losses(
+            self.starts, self.groups, self.masses, self.sizes, families,
+            np.empty(len(self)), information, entropy,
+        )  # fmt: skip
         return information, entropy
 
 
-@kernel
+@lean_kernel
+def _add_repeats(
+    starts: np.ndarray, groups: np.ndarray, masses: np.ndarray, totals: np.ndarray,
+    new_starts: np.ndarray, new_groups: np.ndarray, new_masses: np.ndarray,
+) -> None:  # fmt: skip
+    """List each item's groups once, with the sums of their masses."""
+    filled = np.uint64(0)
+    for item in range(len(starts) - 1):
+        for entry in range(np.uint64(starts[item]), np.uint64(starts[item + 1])):
+            new_groups[filled] = group = np.uint32(groups[entry])
+            filled += np.uint64(totals[group] == 0)
+            totals[group] += masses[entry]
+        for entry in range(np.uint64(new_starts[item]), filled):
+            group = np.uint32(new_groups[entry])
+            new_masses[entry], totals[group] = totals[group], 0
+        new_starts[item + 1] = filled
+
+
+@lean_kernel
 def _merge_losses(
     starts: np.ndarray, groups: np.ndarray, masses: np.ndarray, sizes: np.ndarray,
-    information: np.ndarray, entropy: np.ndarray,
+    families: np.ndarray, own: np.ndarray, information: np.ndarray, entropy: np.ndarray,
 ) -> None:  # fmt: skip
     """With f(x) = x ln x, joining a and b loses f(a + b) - f(a) - f(b), less that of each item."""
-    own = np.empty(len(sizes))
     for item in range(len(starts) - 1):
         first, stop = np.uint64(starts[item]), np.uint64(starts[item + 1])
         for one in range(first, stop):
             own[one - first] = masses[one] * np.float64(np.log(masses[one]))
+            family = families[np.uint32(groups[one])]
             for two in range(first, one):
+                if families[np.uint32(groups[two])] != family:
+                    continue
                 both = masses[one] + masses[two]
                 shared = both * np.float64(np.log(both)) - own[one - first] - own[two - first]
                 information[np.uint32(groups[one]), np.uint32(groups[two])] += shared
     for a in range(len(sizes)):
         own[a] = sizes[a] * np.log(sizes[a])
         for b in range(a + 1):
-            lost = (sizes[a] + sizes[b]) * np.log(sizes[a] + sizes[b]) - own[a] - own[b]
+            joint, lost = sizes[a] + sizes[b], np.inf
+            if families[a] == families[b]:
+                lost = joint * np.log(joint) - own[a] - own[b]
             entropy[a, b] = entropy[b, a] = lost
             information[a, b] = information[b, a] = lost - information[a, b] - information[b, a]

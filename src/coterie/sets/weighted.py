@@ -1,6 +1,7 @@
 """The rows that a fit learns from, and their moves between groups."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -21,7 +22,6 @@ class WeightedRows:
     """Rows and their transpose. A row of weight `w` counts as `w` equal rows."""
 
     starts: np.ndarray  # int64
-    indices: np.ndarray  # int32
     item_starts: np.ndarray  # int64
     item_rows: np.ndarray  # int32, rising within an item
     weights: np.ndarray
@@ -31,21 +31,24 @@ class WeightedRows:
 
     @classmethod
     def of(cls, baskets: Baskets, weights: np.ndarray) -> Self:
-        """Each row's items are sorted, so their order leaves no trace."""
         entries = np.ones(baskets.n_cells, bool), baskets.indices, baskets.starts
         by_item = sparse.csr_array(entries, (len(baskets), len(baskets.items))).tocsc()
-        by_row = by_item.tocsr()
-        lengths = np.maximum(np.diff(by_row.indptr), 1.0)
+        lengths = np.maximum(baskets.lengths, 1.0)
         return cls(
-            by_row.indptr.astype(np.int64),
-            by_row.indices.astype(np.int32),
+            baskets.starts,
             by_item.indptr.astype(np.int64),
-            by_item.indices.astype(np.int32),
+            by_item.indices.astype(np.int32, copy=False),
             weights,
             lengths,
             float(weights @ lengths / weights.sum()),
             by_item.T @ (weights / lengths) / weights.sum(),
         )
+
+    @cached_property
+    def indices(self) -> np.ndarray:
+        """Each row's items as int32. They are sorted, so their given order leaves no trace."""
+        entries = np.ones(len(self.item_rows), bool), self.item_rows, self.item_starts
+        return sparse.csc_array(entries, (len(self), self.n_items)).tocsr().indices.astype(np.int32)
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -74,7 +77,7 @@ class WeightedRows:
         """
         sizes = self.sizes(labels)
         starts, votes = np.zeros(self.n_items + 1, np.int64), np.zeros(len(self))
-        groups, masses = np.empty_like(self.indices), np.empty(len(self.indices), np.float32)
+        groups, masses = np.empty_like(self.item_rows), np.empty_like(self.item_rows, np.float32)
         row_scale = item_scale = votes[:0]
         if smoothing is not None:
             row_scale = smoothing.scales(np.maximum(sizes - 1, TINY), self.length)[0][labels]
@@ -86,15 +89,14 @@ class WeightedRows:
         )  # fmt: skip
         filled = slice(starts[-1])
         grains = np.bincount(labels + 1, grains)[1:]
-        return Summaries(starts, groups[filled], masses[filled], sizes, grains), votes + np.log(
-            odds
-        )
+        votes += np.log(odds)
+        return Summaries(starts, groups[filled], masses[filled], sizes, grains), votes
 
-    def fits(self, labels: np.ndarray) -> np.ndarray:
-        """How usual each row's items are in its group: the mean log of their shares there."""
+    def fits(self, labels: np.ndarray) -> tuple[Summaries, np.ndarray]:
+        """The summaries, and how usual each row's items are in its group: their mean log share."""
         summaries, votes = self.summarise(labels, COUNTS)
         fits = votes / self.lengths - np.log(summaries.sizes - 1 + COUNTS.amount)[labels]
-        return np.where(labels >= 0, fits, np.inf)
+        return summaries, np.where(labels >= 0, fits, np.inf)
 
     def moved(self, labels: np.ndarray, smoothing: Smoothing, passes: int) -> np.ndarray:
         """The labels once each row has gone to its likeliest group. Emptied groups drop out."""

@@ -10,6 +10,7 @@ TESTED_ROWS = 1_000
 FALSE_ALARM = 1e-4  # how often the columns of a true cloud may fail
 LEAST_RANGE = 1e-12  # below this a feature is constant, and its square is lost in float32
 FITTED = 0.8  # a law fitted to the values lies closer to them than the true law does
+FIRST_COLUMNS = 8  # most groups that are no cloud show it in these, which spares the rest
 DEGREE = 5  # neighbours that measure the entropy
 DEFICIT = 1.6  # x sqrt(axes / rows): three deviations of a true cloud's shortfall in entropy
 
@@ -18,20 +19,26 @@ def is_cloud(features: np.ndarray) -> bool:
     """Each column is normal or uniform, and the rows are no more crowded than a cloud's."""
     if len(features) <= DEGREE or not (varies := np.ptp(features, axis=0) > LEAST_RANGE).any():
         return True
-    features = features[:, varies]
+    columns = np.flatnonzero(varies)
+    # Dvoretzky, Kiefer and Wolfowitz's bound on Kolmogorov's statistic, for this many columns.
+    bound = FITTED * np.sqrt(np.log(2 * len(columns) / FALSE_ALARM) / (2 * len(features)))
+    if _misfit(_standard(features[:, columns[:FIRST_COLUMNS]])) >= bound:
+        return False
+    standard = _standard(features[:, columns])
+    return _misfit(standard[:, FIRST_COLUMNS:]) < bound and _rows_are_spread(standard)
+
+
+def _standard(features: np.ndarray) -> np.ndarray:
     centred = features - features.mean(axis=0)
-    standard = centred / centred.std(axis=0)
-    return _columns_are_plain(standard) and _rows_are_spread(standard)
+    return centred / centred.std(axis=0)
 
 
-def _columns_are_plain(standard: np.ndarray) -> bool:
-    """Kolmogorov's test, at the Dvoretzky-Kiefer-Wolfowitz bound for this many columns."""
-    count, width = standard.shape
-    ordered, shares = np.sort(standard.T, axis=1), (np.arange(count) + 0.5) / count
+def _misfit(standard: np.ndarray) -> float:
+    """Kolmogorov's statistic of the column that is least like either law."""
+    ordered, shares = np.sort(standard.T, axis=1), (np.arange(len(standard)) + 0.5) / len(standard)
     as_normal = np.abs(ndtr(ordered) - shares).max(axis=1)
     as_uniform = np.abs(ordered / np.sqrt(12) + 0.5 - shares).max(axis=1)
-    bound = np.sqrt(np.log(2 * width / FALSE_ALARM) / (2 * count))
-    return bool(np.minimum(as_normal, as_uniform).max() < FITTED * bound)
+    return float(np.minimum(as_normal, as_uniform).max(initial=0))
 
 
 def _rows_are_spread(standard: np.ndarray) -> bool:

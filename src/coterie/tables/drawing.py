@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from coterie.data.hashing import mixed
-from coterie.data.sample import Sample, distinct
+from coterie.data.distinct import distinct
+from coterie.data.sample import Sample, keys
 from coterie.data.table import Column, Table
 
 
@@ -24,16 +25,16 @@ def draw(sample: Sample[Table], names: Sequence[str]) -> tuple[np.ndarray, np.nd
     if not sample.is_whole:  # which rows it holds already depends on their units
         order = np.argsort(firsts)
         return firsts[order], weights[order]
-    keys = np.zeros(len(firsts), np.uint64)
+    hashes = np.zeros(len(firsts), np.uint64)
     for name in names:
-        keys = mixed(keys + _unit_free(rows.columns[name])[firsts])
-        if len(distinct(keys)[0]) == len(keys):
+        hashes = mixed(hashes + _unit_free(rows.columns[name])[firsts])
+        if len(distinct(hashes)) == len(hashes):
             break
-    order = np.argsort(-np.log(((keys >> np.uint64(12)) + 0.5) * 2.0**-52) / weights)
+    order = np.argsort(keys(hashes, weights))
     return firsts[order], weights[order]
 
 
 def _unit_free(column: Column) -> np.ndarray:
     if column.kind == "category":
-        return np.append(column.categories.hashes, np.uint64(0))[column.values]
+        return column.category_hashes()
     return np.unique(column.values, return_inverse=True)[1].astype(np.uint64)

@@ -5,7 +5,17 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from coterie.jit import kernel
+from coterie.jit import lean_kernel
+from coterie.simd import (
+    LANES,
+    lanes_not_above,
+    lesser_lanes,
+    line_of,
+    load_line,
+    lowest_one,
+    store_line,
+    count_ones,
+)
 from coterie.threads import map_blocks
 
 MOST_NEIGHBOURS = 20
@@ -17,8 +27,7 @@ WIDEST_SPAN = 20.0  # keeps a bond above zero
 FEW_AXES = 3  # up to here a k-d tree beats comparing all pairs
 WIDENING = 1.5  # more neighbours in more axes, where fewer of them are mutual
 BLOCK = 128  # points whose distances to all others stay in cache
-CLASSES = 256  # a multiple of the stride, and well above the degree
-STRIDE = 32  # distances that one vectorised test rules out
+CLASSES = 64  # whole lines, and twice the largest degree
 SWEEPS = 8  # patches barely change after this many
 
 
@@ -38,7 +47,11 @@ class Graph(NamedTuple):
         degree = int(widening * np.clip(np.sqrt(count), FEWEST_NEIGHBOURS, MOST_NEIGHBOURS))
         neighbours, distances = nearest(points, min(degree, max(count // 3, 1)))
         overlap, mutual = np.empty_like(distances), np.zeros(neighbours.shape, bool)
-        _compare(neighbours, np.full(count, -1, np.int32), overlap, mutual)
+
+        def compare(start: int, stop: int) -> None:
+            _compare(neighbours, start, stop, np.full(count, -1, np.int32), overlap, mutual)
+
+        map_blocks(compare, count, 8 * BLOCK)
         return cls(neighbours, distances, overlap, mutual)
 
     @property
@@ -55,20 +68,14 @@ class Graph(NamedTuple):
 
     def patches(self, weights: np.ndarray) -> np.ndarray:
         """Small groups, from 0: each point joins the neighbours that most raise modularity."""
-        count, degree = self.neighbours.shape
+        count = len(self.neighbours)
         # A link that only one end names is listed again from the other end.
-        one_way = np.flatnonzero(~self.mutual.ravel())
-        sources = np.concatenate(
-            [np.arange(count * degree) // degree, self.neighbours.flat[one_way]]
-        )
-        order = np.argsort(sources.astype(np.min_scalar_type(count)), kind="stable")
-        targets = np.concatenate([self.neighbours.ravel(), one_way // degree], dtype=np.int32)
-        weights = np.concatenate([weights.ravel(), weights.flat[one_way]])
-        starts = np.concatenate([[0], np.cumsum(np.bincount(sources, minlength=count))])
-        volumes = np.bincount(sources, weights, count)
-        patch_of = np.arange(count, dtype=np.int32)
-        links = starts, targets[order], weights[order]
-        _gather(*links, volumes, volumes.copy(), volumes.sum(), np.zeros(count), patch_of)
+        sizes = np.bincount(self.neighbours[~self.mutual], minlength=count) + weights.shape[1]
+        starts = np.concatenate([[0], np.cumsum(sizes)])
+        links = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32)
+        volumes, patch_of = np.zeros(count), np.arange(count, dtype=np.int32)
+        _list_links(self.neighbours, self.mutual, weights, starts[:-1].copy(), *links, volumes)
+        _gather(starts, *links, volumes, volumes.copy(), volumes.sum(), np.zeros(count), patch_of)
         return np.unique(patch_of, return_inverse=True)[1]
 
 
@@ -93,12 +100,8 @@ def nearest(points: np.ndarray, degree: int) -> tuple[np.ndarray, np.ndarray]:
         right[:-1, :count], right[-1, :count], right[-1, count:] = points.T, lengths, 1e30
 
         def compare(start: int, stop: int) -> None:
-            scores = left[start:stop] @ right
-            # Each class of the others has a least score, so enough scores lie under this bound.
-            minima = scores.reshape(len(scores), -1, CLASSES).min(axis=1)
-            bounds = np.partition(minima, degree)[:, degree : degree + 1]
-            distances[start:stop] = np.nextafter(bounds, np.float32(np.inf))
-            _keep_least(scores, found[start:stop], distances[start:stop])
+            scores, minima = left[start:stop] @ right, np.empty(CLASSES, np.float32)
+            _keep_least(scores, minima, found[start:stop], distances[start:stop])
 
         map_blocks(compare, count, BLOCK)
         distances = np.sqrt(np.maximum(distances + lengths[:, None], 0))
@@ -107,40 +110,50 @@ def nearest(points: np.ndarray, degree: int) -> tuple[np.ndarray, np.ndarray]:
     return found[is_other].reshape(count, degree), distances[is_other].reshape(count, degree)
 
 
-@kernel
-def _keep_least(scores: np.ndarray, found: np.ndarray, least: np.ndarray) -> None:
-    """Insert each row's lowest scores, in order, into `least`, which starts as a bound on them."""
-    count, last = scores.shape[1], least.shape[1] - 1
-    for row in range(np.uint64(len(scores))):
-        worst = least[row, last]
-        for start in range(0, count, STRIDE):
-            any_better = False
-            for offset in range(STRIDE):
-                any_better |= scores[row, np.uint64(start + offset)] < worst
-            if not any_better:
-                continue
-            for other in range(start, start + STRIDE):
-                score = scores[row, np.uint64(other)]
-                if score < worst:
-                    place = np.uint64(last)
-                    while place and least[row, place - np.uint64(1)] > score:
-                        before = place - np.uint64(1)
-                        least[row, place], found[row, place] = (
-                            least[row, before],
-                            found[row, before],
-                        )
-                        place = before
-                    least[row, place], found[row, place] = score, other
-                    worst = least[row, last]
-
-
-@kernel
-def _compare(
-    neighbours: np.ndarray, named_by: np.ndarray, overlap: np.ndarray, mutual: np.ndarray
+@lean_kernel
+def _keep_least(
+    scores: np.ndarray, minima: np.ndarray, found: np.ndarray, least: np.ndarray
 ) -> None:
+    """Each row's lowest scores, in order, and their columns. Of equal scores the first is kept."""
+    width, wanted = scores.shape[1], least.shape[1]
+    for row in range(len(scores)):
+        for lane in range(0, CLASSES, LANES):
+            lowest = line_of(np.float32(np.inf))
+            for first in range(row * width + lane, (row + 1) * width, CLASSES):
+                lowest = lesser_lanes(lowest, load_line(scores, first))
+            store_line(minima, lane, lowest)
+        # Each class of columns has a least score, so enough scores lie under one of those.
+        bound = np.float32(np.inf)
+        for minimum in minima:
+            rank = 0
+            for lane in range(0, CLASSES, LANES):
+                rank += count_ones(lanes_not_above(load_line(minima, lane), line_of(minimum)))
+            bound = min(bound, minimum if rank >= wanted else np.float32(np.inf))
+        kept = 0
+        for first in range(0, width, LANES):
+            lanes = lanes_not_above(load_line(scores, row * width + first), line_of(bound))
+            while lanes:
+                column = first + lowest_one(lanes)
+                lanes &= lanes - np.uint64(1)
+                score, place = scores[row, np.uint64(column)], np.uint64(min(kept, wanted - 1))
+                if kept >= wanted and not score < least[row, place]:
+                    continue
+                while place and least[row, place - np.uint64(1)] > score:
+                    before = place - np.uint64(1)
+                    least[row, place], found[row, place] = least[row, before], found[row, before]
+                    place = before
+                least[row, place], found[row, place] = score, column
+                kept += 1
+
+
+@lean_kernel
+def _compare(
+    neighbours: np.ndarray, start: int, stop: int,
+    named_by: np.ndarray, overlap: np.ndarray, mutual: np.ndarray,
+) -> None:  # fmt: skip
     """Jaccard's index of two neighbourhoods, each with its own point."""
     degree = np.uint64(neighbours.shape[1])
-    for point in range(len(neighbours)):
+    for point in range(start, stop):
         named_by[point] = point
         for place in range(degree):
             named_by[np.uint32(neighbours[point, place])] = point
@@ -153,7 +166,24 @@ def _compare(
             mutual[point, place] = returned
 
 
-@kernel
+@lean_kernel
+def _list_links(
+    neighbours: np.ndarray, mutual: np.ndarray, weights: np.ndarray,
+    free: np.ndarray, targets: np.ndarray, strengths: np.ndarray, volumes: np.ndarray,
+) -> None:  # fmt: skip
+    """List each point's own links, then those that it does not return. `free` is where they go."""
+    for is_own in (True, False):
+        for point in range(len(neighbours)):
+            for place in range(neighbours.shape[1]):
+                if is_own or not mutual[point, place]:
+                    other = np.int64(neighbours[point, place])
+                    source, target = (point, other) if is_own else (other, point)
+                    targets[free[source]], strengths[free[source]] = target, weights[point, place]
+                    volumes[source] += weights[point, place]
+                    free[source] += 1
+
+
+@lean_kernel
 def _gather(
     starts: np.ndarray,
     targets: np.ndarray,

@@ -9,7 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.jit import inner_kernel, lean_kernel, summing_kernel
-from coterie.simd import LANES, line_of, load_line, store_line
+from coterie.simd import (
+    LANES,
+    lanes_not_above,
+    least_lane,
+    lesser_lanes,
+    line_of,
+    load_line,
+    lowest_one,
+    store_line,
+)
 
 FEWEST_HUBS = 16
 MOST_HUBS = 128  # each holds a copy of the leaves' centres
@@ -33,7 +42,7 @@ class Index(NamedTuple):
 
     @classmethod
     def of(cls, means: np.ndarray, projection: np.ndarray, n_kinds: int) -> "Index":
-        padded = _padded(projection)
+        padded = _padded(projection, 0)
         centres = np.einsum("lf,fa->la", means, projection)
         n_hubs = min(_up(max(n_kinds, FEWEST_HUBS), LANES), MOST_HUBS, len(means))
         hubs, gaps = farthest_first(centres, n_hubs)
@@ -43,10 +52,10 @@ class Index(NamedTuple):
             means.T.copy(),
             np.square(padded).sum(axis=1),
             padded,
-            _padded(centres[hubs].T)[None],
+            _padded(centres[hubs].T, np.inf)[None],
             order.astype(np.int32),
             np.take_along_axis(gaps, order, axis=1),
-            _padded(centres[order].transpose(0, 2, 1)),
+            _padded(centres[order].transpose(0, 2, 1), np.inf),
         )
 
     def nearest(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -73,8 +82,8 @@ def _up(count: int, multiple: int) -> int:
     return -(-count // multiple) * multiple
 
 
-def _padded(table: np.ndarray) -> np.ndarray:
-    padded = np.zeros((*table.shape[:-1], _up(table.shape[-1], LANES)), np.float32)
+def _padded(table: np.ndarray, filler: float) -> np.ndarray:
+    padded = np.full((*table.shape[:-1], _up(table.shape[-1], LANES)), filler, np.float32)
     padded[..., : table.shape[-1]] = table
     return padded
 
@@ -110,34 +119,33 @@ def _fill(
                 for leaf in range(n_leaves):
                     offset = value - means[feature, leaf]
                     squares[leaf] += weight * offset * offset
-        best = _least(squares, n_leaves)
+        best = np.uint64(0)
+        for leaf in range(n_leaves):
+            best = leaf if squares[leaf] < squares[best] else best
         for feature in range(width):
             if np.isnan(features[row, feature]):
                 features[row, feature] = means[feature, best]
 
 
 @inner_kernel
-def _least(values: np.ndarray, count: np.uint64) -> np.uint64:
-    best, least = np.uint64(0), values[0]
-    for place in range(count):
-        if values[place] < least:
-            best, least = np.uint64(place), values[place]
-    return best
-
-
-@inner_kernel
 def _closest(
-    point: np.ndarray, tables: np.ndarray, table: np.uint64, count: np.uint64, squares: np.ndarray
-) -> np.uint64:
-    """Which of the first `count` columns of a table is closest to the point."""
+    point: np.ndarray, tables: np.ndarray, table: int, count: int, squares: np.ndarray
+) -> tuple[int, np.float32]:
+    """The first of a table's first `count` columns that is closest to the point, and its square."""
     _, n_axes, width = tables.shape
-    for first in range(0, np.int64(count), LANES):
-        sums, start = line_of(np.float32(0)), np.int64(table) * n_axes * width + first
+    least = line_of(np.float32(np.inf))
+    for first in range(0, count, LANES):
+        sums, start = line_of(np.float32(0)), table * n_axes * width + first
         for axis in range(n_axes):
             offsets = load_line(tables, start + axis * width) - line_of(point[np.uint64(axis)])
             sums = sums + offsets * offsets
         store_line(squares, first, sums)
-    return _least(squares, count)
+        least = lesser_lanes(least, sums)
+    square, best = least_lane(least), 0
+    for first in range((count - 1) // LANES * LANES, -1, -LANES):  # no branch to guess wrong
+        lanes = lanes_not_above(load_line(squares, first), line_of(square))
+        best = first + lowest_one(lanes | np.uint64(1 << LANES)) if lanes else best
+    return best, square
 
 
 @lean_kernel
@@ -159,12 +167,12 @@ def _search(
                 value = line_of(features[row, np.uint64(feature)])
                 sums = sums + value * load_line(projection, feature * width + first)
             store_line(point, first, sums)
-        hub = _closest(point, hubs, np.uint64(0), np.uint64(len(gaps)), squares)
+        hub, square = _closest(point, hubs, np.int64(0), len(gaps), squares)
         # A leaf that beats the hub has d(hub, leaf) <= d(hub, row) + d(row, leaf) < 2 d(hub, row).
-        bound, count = SLACK * np.sqrt(squares[hub]), LANES
+        bound, count = SLACK * np.sqrt(square), LANES
         while count < n_leaves and gaps[hub, count] <= bound:
             count += LANES
-        best = _closest(point, centres, hub, np.uint64(min(count, n_leaves)), squares)
+        best, _ = _closest(point, centres, hub, min(count, n_leaves), squares)
         leaves[row] = leaves_by_hub[hub, best]
 
 
