@@ -33,6 +33,8 @@ LENGTHS = np.unique(np.geomspace(1, 500, 32).round()).astype(np.int64)
 # A block of 512 clusters has these lines: one of zeros, planes for each length, then folded items.
 FIRST_ITEM_LINE = 1 + PLANES * len(LENGTHS)
 
+AHEAD = 4  # candidates that are measured in the time of one fetch from memory
+
 _EMPTY = -1
 _IN_SOME, _IN_ALL = 1, 3  # marks of the items of the vector in hand
 
@@ -228,6 +230,9 @@ def _best_cluster(
         found = _filter_by_lists(index, scratch, items[:n_shared])
     best, best_seen, (above, below) = -1, 0, limit
     for candidate in range(found):
+        if candidate + 2 * AHEAD < found:
+            prefetch_line(index.clusters, scratch.candidates[candidate + 2 * AHEAD] * N_FIELDS)
+            prefetch_line(pool, index.clusters[scratch.candidates[candidate + AHEAD], SHARED_AT])
         number = scratch.candidates[candidate]
         cluster, counted = index.clusters[number], scratch.overlaps[number]
         scratch.overlaps[number] = 0

@@ -10,10 +10,15 @@ from math import log
 
 import numpy as np
 
-from coterie.jit import inner_kernel, kernel
+from coterie.jit import inner_kernel, kernel, lean_kernel
+from coterie.simd import LINE_WORDS, prefetch_line
 
 CLOSING = -1  # the rate of a gap whose two points head for each other
 NONE = -1  # the neighbour of an end point
+
+# A point's fields lie together, since meetings come in no order and each misses the cache.
+GAP, COUNT, JOINED_AT, BEFORE, AFTER, RIGHTWARD, RATE = range(7)
+N_FIELDS = 7
 
 
 @dataclass(frozen=True)
@@ -39,8 +44,9 @@ class Points:
         """The first moment with at most `n_points`."""
         if len(self) <= n_points:
             return self
-        gaps, counts, joined_at, _ = self._run(n_points, 0, 1.0, 0.0)
-        return Points(gaps[joined_at == 0], counts[joined_at == 0], self.tolerance)
+        records, _ = self._run(n_points, 0, 1.0, 0.0)
+        left = records[records[:, JOINED_AT] == 0]
+        return Points(left[:, GAP], left[:, COUNT], self.tolerance)
 
     def history(self, measured: int, unit: float, shift: float) -> tuple[np.ndarray, np.ndarray]:
         """The event, from 1, at which each gap closes, and the entropy of each level from the root.
@@ -48,18 +54,16 @@ class Points:
         A level's entropy takes time in step with its points, so only levels of at most `measured`
         points get one. A gap of 1 has length `unit / exp(shift)` in the entropy.
         """
-        _, _, joined_at, entropies = self._run(1, measured, unit, shift)
-        return joined_at[1:], entropies[::-1]
+        records, entropies = self._run(1, measured, unit, shift)
+        return records[1:, JOINED_AT], entropies[::-1]
 
     def _run(self, until: int, measured: int, unit: float, shift: float) -> tuple[np.ndarray, ...]:
-        gaps, counts, size = self.gaps.copy(), self.counts.copy(), len(self)
-        joined_at, entropies = np.zeros(size, np.int64), np.empty(measured)
-        scratch = np.zeros((5, size), np.int64)
-        heap = np.empty((4 * size, 2), np.int64)  # each gap once, and three more for each join
-        n_levels = _move(
-            gaps, counts, self.tolerance, until, unit, shift, joined_at, entropies, scratch, heap
-        )
-        return gaps, counts, joined_at, entropies[:n_levels]
+        records, entropies = np.zeros((len(self), N_FIELDS), np.int64), np.empty(measured)
+        records[:, GAP], records[:, COUNT] = self.gaps, self.counts
+        to_aim = np.arange(len(self))
+        heap = np.empty((4 * len(self), 2), np.int64)  # each gap once, and three more for each join
+        n_levels = _move(records, self.tolerance, until, unit, shift, entropies, to_aim, heap)
+        return records, entropies[:n_levels]
 
 
 @kernel
@@ -102,35 +106,36 @@ def _drop_first(heap: np.ndarray, last: int) -> None:
     slot = int(0.0)  # for a literal 0, numba would compile `_place` again
     child = 1
     while child < last:
+        for line in range(3):  # the slots two levels down
+            prefetch_line(heap, 2 * (4 * child + 3) + LINE_WORDS * line)
         child += heap[child + 1, 0] < heap[child, 0] if child + 1 < last else False
         heap[slot, 0], heap[slot, 1] = heap[child, 0], heap[child, 1]
         slot, child = child, 2 * child + 1
     _place(heap, slot, heap[last, 0], heap[last, 1])
 
 
-@kernel
+@lean_kernel
 def _move(
-    gaps: np.ndarray,
-    counts: np.ndarray,
+    records: np.ndarray,
     tolerance: int,
     until: int,
     unit: float,
     shift: float,
-    joined_at: np.ndarray,
     entropies: np.ndarray,
-    scratch: np.ndarray,
+    to_aim: np.ndarray,
     heap: np.ndarray,
 ) -> int:
     """Move until at most `until` points are left, and return how many entropies were written.
 
     While it runs, the gap after point `p` is `gaps[p] + rates[p] * now`.
     """
-    before, after, rightward, rates = scratch[0], scratch[1], scratch[2], scratch[3]
-    to_aim = scratch[4]
+    gaps, counts, joined_at = records[:, GAP], records[:, COUNT], records[:, JOINED_AT]
+    before, after = records[:, BEFORE], records[:, AFTER]
+    rightward, rates = records[:, RIGHTWARD], records[:, RATE]
     n_points = n_to_aim = len(gaps)
     n_rows = 0.0
     for point in range(n_points):
-        before[point], after[point], to_aim[point] = point - 1, point + 1, point
+        before[point], after[point] = point - 1, point + 1
         n_rows += counts[point]
     after[n_points - 1] = NONE
     now = event = n_meetings = n_levels = int(0.0)  # as in `_drop_first`
@@ -174,6 +179,8 @@ def _move(
             time, point = heap[0, 0], heap[0, 1]
             n_meetings -= 1
             _drop_first(heap, n_meetings)
+            for near in range(-1, 3):
+                prefetch_line(records, (heap[0, 1] + near) * N_FIELDS)
             if rates[point] != CLOSING or gaps[point] != time:
                 continue  # one of the pair has turned since
             if not n_to_aim:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.jit import inner_kernel, kernel
+from coterie.jit import inner_kernel, lean_kernel
 
 # Chance shows evidence E about once in exp(E) tries, and each value of a table is a try. So a
 # clear cut needs the logarithm of their number, and this much more.
@@ -70,7 +70,8 @@ def _rises(side: np.ndarray, across: int, bar: _Bar) -> bool:
     while near < len(side):
         near_length = (abs(side[0] - across) - bar.rounding) / 2 + abs(side[near] - side[0])
         far = len(side) - near - 1
-        while far and near_length > 0:
+        # No stretch is shorter than the rounding, so fewer rows than this are never deep enough.
+        while far and near_length > 0 and far * near_length >= bar.depth * near * bar.rounding:
             far_length = abs(side[near + far] - side[near]) + bar.rounding
             is_deep = far * near_length >= bar.depth * near * far_length
             if is_deep and _evidence(near, near_length, far, far_length) > bar.evidence:
@@ -80,7 +81,7 @@ def _rises(side: np.ndarray, across: int, bar: _Bar) -> bool:
     return False
 
 
-@kernel
+@lean_kernel
 def _bound(
     positions: np.ndarray,
     ranks: np.ndarray,

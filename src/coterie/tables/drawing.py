@@ -30,7 +30,7 @@ def draw(sample: Sample[Table], names: Sequence[str]) -> tuple[np.ndarray, np.nd
         hashes = mixed(hashes + _unit_free(rows.columns[name])[firsts])
         if len(distinct(hashes)) == len(hashes):
             break
-    order = np.argsort(keys(hashes, weights))
+    order = np.argsort(keys(~hashes, weights))
     return firsts[order], weights[order]
 
 
