@@ -17,7 +17,7 @@ import numpy as np
 from coterie.data.baskets import Rows
 from coterie.data.batches import Batches, InMemory
 from coterie.data.layout import Layout
-from coterie.errors import DataError
+from coterie.errors import require_rows
 from coterie.explain.evidence import Evidence
 from coterie.explain.explained import Explained
 from coterie.tally import Tally
@@ -77,7 +77,8 @@ class Clusterer(Explained, ABC):
         )
         fitted = self._blank_copy(layout)  # so that a failed fit leaves this model as it was
         if batches is None:
-            batches = InMemory(require_rows(rows))
+            require_rows(len(rows))
+            batches = InMemory(rows)
         batches.read = fitted._reader()
         del rows
         fitted._fit(batches)
@@ -231,12 +232,6 @@ def as_batches(data: Any) -> Batches | None:
 
         return DaskBatches.of(data)
     return data if isinstance(data, Batches) else None
-
-
-def require_rows(rows: Rows) -> Rows:
-    if not len(rows):
-        raise DataError("There are no rows to cluster.")
-    return rows
 
 
 def check_count(name: str, value: Any, *, optional: bool = False) -> None:

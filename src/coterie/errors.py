@@ -1,5 +1,7 @@
 """The errors that bad input raises. Each message says what was found, where, and what to do."""
 
+from collections.abc import Sequence
+
 
 class DataError(ValueError):
     """The data, or the file that holds it, cannot be used as it is."""
@@ -7,3 +9,13 @@ class DataError(ValueError):
 
 class ModelFileError(ValueError):
     """The model file is damaged, foreign, or from a newer release."""
+
+
+def some_of(names: Sequence[str], most: int = 20) -> str:
+    """The first of some names, quoted, for a message."""
+    return ", ".join(map(repr, names[:most])) + ", ..." * (len(names) > most)
+
+
+def require_rows(count: int) -> None:
+    if not count:
+        raise DataError("There are no rows to cluster.")

@@ -10,11 +10,12 @@ from typing import Any, Generic, Self, TypeVar
 import numpy as np
 
 from coterie import progress
-from coterie.base import Streaming, check_count, require_rows
+from coterie.base import Streaming, check_count
 from coterie.data.baskets import Rows
 from coterie.data.batches import Batches
 from coterie.data.convert import Names
 from coterie.data.sample import Sample
+from coterie.errors import require_rows
 from coterie.numbering import adopted, by_size, inherited
 from coterie.state import State, require
 from coterie.tally import Tally
@@ -75,7 +76,7 @@ class HierarchyClusterer(Streaming):
 
     def _fit(self, batches: Batches) -> None:
         sample = batches.total("Sampling", Sample.of)
-        require_rows(sample.rows)
+        require_rows(len(sample))
         group_of_leaf = self._learn_state(sample)
         parts, tally = self._assign(batches, len(group_of_leaf))
         self._settle(parts, tally, by_size(group_of_leaf, tally.counts[:-1]))

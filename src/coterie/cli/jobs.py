@@ -44,7 +44,7 @@ class Outputs:
     sql: str | None = None
 
     def check(self, inputs: Iterable[str | Path]) -> None:
-        from coterie.files import check_output
+        from coterie.files.labels import check_output, labels_suffix
 
         inputs = list(inputs)
         paths = [path for path in (self.labels, self.model, self.report) if path]
@@ -56,6 +56,8 @@ class Outputs:
             raise ValueError("Two outputs name the same file. Give each its own.")
         for path in paths:
             check_output(path, inputs)
+        if self.labels:
+            labels_suffix(self.labels)
 
     def write_files(self, model: Any, source: "Source | None", data: Any = None) -> None:
         if self.labels and source:

@@ -12,7 +12,7 @@ from coterie.data import frames
 from coterie.data.baskets import Baskets, Rows
 from coterie.data.table import Column, MatrixTable, Table
 from coterie.data.vocabulary import Vocabulary, column_numbers
-from coterie.errors import DataError
+from coterie.errors import DataError, some_of
 from coterie.threads import map_blocks
 
 Names = Sequence[str | int] | str | None
@@ -148,8 +148,7 @@ def choose(names: Sequence[str], columns: Names, ignore: Names) -> list[str]:
             elif isinstance(each, int | np.integer) and -len(names) <= each < len(names):
                 found.add(names[each])
             else:
-                shown = ", ".join(map(repr, names[:20])) + (", ..." if len(names) > 20 else "")
-                raise DataError(f"There is no column {each!r}. The columns are {shown}.")
+                raise DataError(f"There is no column {each!r}. The columns are {some_of(names)}.")
         return found
 
     wanted = (known if columns is None else resolve(columns)) - resolve(ignore)

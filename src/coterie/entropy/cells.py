@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.data.hashing import mixed
 from coterie.data.distinct import distinct
+from coterie.data.hashing import mixed
 from coterie.jit import kernel
 from coterie.state import State, require, require_array, require_lists
 

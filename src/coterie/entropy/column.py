@@ -4,7 +4,7 @@ import numpy as np
 
 from coterie.entropy import ruler, valleys
 from coterie.entropy.motion import Points
-from coterie.entropy.numbers import require_some
+from coterie.errors import require_rows
 
 MOST_FOUND = 256  # the stopping rule looks no further than this many intervals or clusters
 FIRST_MEASURED = 32  # most descents stay above the level of this many points
@@ -20,7 +20,7 @@ class ColumnTree:
         self, values: np.ndarray, tolerance: float | None, n_intervals: int, n_columns: int
     ) -> None:
         """`values` is sorted in place."""
-        require_some(len(values) > 0)
+        require_rows(len(values))
         values.sort()
         self.n_rows = len(values)
         positions, steps, n_wild, *self._unit = (

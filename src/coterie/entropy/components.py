@@ -15,14 +15,12 @@ from coterie.data.batches import Batches, InMemory
 from coterie.data.frames import array_names
 from coterie.data.table import MatrixTable, Table
 from coterie.entropy import numbers
-from coterie.errors import DataError
+from coterie.errors import DataError, require_rows
 from coterie.jit import kernel
 from coterie.state import State, require, require_array
 from coterie.threads import map_blocks, serial_blas
 
-MOST_COLUMNS = (
-    2_000  # the moments grow with the square of the columns, and their axes with the cube
-)
+MOST_COLUMNS = 2_000  # the moments cost the square of this, and their axes the cube
 HALF_STEPS = 1 << 20  # from the middle of a column to each end
 EXACT_ROWS = (1 << 53) // HALF_STEPS**2  # float64 sums this many products without rounding
 CARRY = 1 << 26  # sums are kept as two digits to this base, which cannot overflow
@@ -48,7 +46,7 @@ class Components(State):
                 "Reduce them first, as with scikit-learn's PCA."
             )
         box = batches.total("Measuring columns", partial(_Box.of, n_columns))
-        numbers.require_some(box.low[0] <= box.high[0])
+        require_rows(box.low[0] <= box.high[0])
         middle = box.low / 2 + box.high / 2
         step = np.maximum((box.high / 2 - box.low / 2) / HALF_STEPS, np.finfo(float).tiny)
         high, low = batches.total("Finding components", partial(_moments, middle, step))

@@ -38,12 +38,6 @@ def blocks(rows: Table, size: int | None = None) -> Iterator[np.ndarray]:
     return (block(rows, start, start + size) for start in range(0, len(rows), size))
 
 
-def require_some(found: bool) -> None:
-    """A stream shows that it is empty only once it has been read."""
-    if not found:
-        raise DataError("There are no rows to cluster.")
-
-
 def _numeric(source: Column) -> Column:
     if source.kind != "category":
         return source

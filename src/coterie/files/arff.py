@@ -9,6 +9,7 @@ import polars as pl
 
 from coterie.errors import DataError
 from coterie.files import limits, sparse
+from coterie.files.items import flattened
 from coterie.files.options import ReadOptions
 from coterie.files.parts import ITEMS, Contents, SpanPart, distinct_names, no_rows
 from coterie.files.plan import resolved
@@ -38,6 +39,8 @@ def is_arff(text: str) -> bool:
 
 
 def _unquoted(values: pl.Series) -> pl.Series:
+    if not (values.str.starts_with("'") | values.str.starts_with('"')).any():
+        return values
     inner = values.str.extract(r"""^['"](.*)['"]$""").str.replace_all(r"\\(.)", "${1}")
     return inner.zip_with(inner.is_not_null(), values)
 
@@ -83,14 +86,15 @@ class _SparseRowsPart(sparse.SparsePart):
     def entries(self) -> tuple[pl.DataFrame, pl.DataFrame]:
         pair = rf"[0-9]{{1,18}}\s+{_VALUE}"
         rows = _data_lines(self.span, rf"^\{{\s*({pair}(\s*,\s*{pair})*)?\s*\}}$", "{index value}")
-        pairs = rows["text"].str.extract_all(pair)
-        entries = sparse.entries_of(pairs, r"(?P<index>[0-9]+)\s+(?P<value>.*)")
+        lengths, pairs = flattened(rows["text"].str.extract_all(pair), None)
+        indices, values = pairs.str.extract_groups(r"([0-9]+)\s+(.*)").struct.unnest()
+        entries = sparse.entries_of(lengths.to_numpy(), indices, _unquoted(values))
         if len(beyond := entries.filter(pl.col("index") >= len(self.names))):
             raise DataError(
                 f"{self.span.locate(rows['line'][beyond['row'][0]])}: index {beyond['index'][0]}, "
                 f"but the attributes are numbered from 0 to {len(self.names) - 1}."
             )
-        return rows, entries.with_columns(_unquoted(entries["value"]))
+        return rows, entries
 
     def cells(self) -> pl.DataFrame:
         rows, entries = self.entries()
@@ -104,7 +108,7 @@ class _SparseRowsPart(sparse.SparsePart):
                 value.cast(pl.Float64, strict=False).fill_null(1) > 0,
             )
             items = pl.Series(self.names).gather(held["index"])
-            columns.append(sparse.as_lists(len(rows), held["row"], items))
+            columns.append(sparse.items_by_row(len(rows), held["row"], items))
         return pl.DataFrame(columns)
 
 

@@ -8,6 +8,7 @@ import polars as pl
 
 from coterie.errors import DataError
 from coterie.files import limits, sparse
+from coterie.files.items import as_lists
 from coterie.files.options import ReadOptions
 from coterie.files.parts import ITEMS, Contents, HeldPart, RowRange, decoding
 from coterie.files.text import File
@@ -111,10 +112,10 @@ def _load_matrix(file: File, arrays: Mapping[str, np.ndarray]) -> Any:
 
 def _from_matrix(file: File, matrix: Any, options: ReadOptions) -> tuple[pl.DataFrame, bool]:
     n_rows, width = matrix.shape
-    values = matrix.data.astype(float)
-    if not sparse.Survey().including(n_rows, width, values).is_sets(file.name, options):
+    if not sparse.Survey().including(n_rows, width, matrix.data).is_sets(file.name, options):
         limits.check_whole(file.name, limits.NUMBER_BYTES * n_rows * width)
         return _as_frame(file.name, matrix.toarray()), False
-    rows, held = np.repeat(np.arange(n_rows), np.diff(matrix.indptr)), values > 0
-    lists = sparse.as_lists(n_rows, pl.Series(rows[held]), pl.Series(matrix.indices[held]))
+    matrix.data = matrix.data > 0
+    matrix.eliminate_zeros()
+    lists = as_lists(pl.Series(matrix.indices), np.diff(matrix.indptr))
     return pl.DataFrame({ITEMS: lists}), True

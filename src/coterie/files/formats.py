@@ -9,11 +9,11 @@ from coterie.files import arff, arrays, limits, records, sniff, sparse, workbook
 from coterie.files.delimited import open_table
 from coterie.files.lines import open_lines
 from coterie.files.options import ReadOptions
-from coterie.files.parts import Contents, decoding, no_rows
+from coterie.files.parts import PARQUET_SUFFIXES, Contents, decoding, no_rows
 from coterie.files.text import File, Scratch, Span, as_utf8, head_of, not_text
 
 _PARQUET, _NUMPY, _ZIP, _OLD_EXCEL = b"PAR1", b"\x93NUMPY", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_BINARY_SUFFIXES = (".parquet", ".pq", ".xlsx", ".xlsm", ".xlsb", ".ods", ".npy", ".npz")
+_BINARY_SUFFIXES = (*PARQUET_SUFFIXES, ".xlsx", ".xlsm", ".xlsb", ".ods", ".npy", ".npz")
 _OTHER_PACKINGS = {b"\xfd7zXZ": "xz", b"(\xb5/\xfd": "Zstandard", b"BZh91AY": "bzip2"}
 _SEPARATOR_LINE = re.compile(r'"?sep=([\t -!#-~])"?\n')  # Excel's way to name the separator
 
@@ -43,7 +43,7 @@ def open_contents(file: File, options: ReadOptions, scratch: Scratch) -> Content
         if arff.is_arff(text):
             return arff.open_arff(head, options)
         if records.is_json(text, file.suffix):
-            return records.open_json(head)
+            return records.open_json(head, scratch)
         if sparse.is_libsvm(text):
             return sparse.open_libsvm(head, options)
     if named := _SEPARATOR_LINE.match(text):

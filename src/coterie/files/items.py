@@ -1,9 +1,22 @@
 """The items in a column of lists, and the one spelling that each is known by."""
 
+import numpy as np
 import polars as pl
 
 from coterie.files.cells import MISSING, nulled, tidy
 from coterie.files.options import SPACES, ReadOptions
+
+
+def as_lists(items: pl.Series, lengths: np.ndarray) -> pl.Series:
+    """The items in lists of these lengths, or null for a length of 0."""
+    rows = pl.Series(np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)).set_sorted()
+    entries = pl.DataFrame({"row": rows, "item": items})
+    lists = entries.group_by("row", maintain_order=True).agg("item")["item"]
+    if not lengths.all():
+        lists = lists.gather(
+            pl.Series(np.cumsum(lengths > 0) - 1).set(pl.Series(lengths == 0), None)
+        )
+    return lists
 
 
 def flattened(column: pl.Series, separator: str | None) -> tuple[pl.Series, pl.Series]:

@@ -15,7 +15,7 @@ from coterie.atomic import replacing
 from coterie.errors import DataError
 from coterie.files.cells import CODE
 from coterie.files.delimited import DelimitedPart
-from coterie.files.parts import distinct_names
+from coterie.files.parts import PARQUET_SUFFIXES, distinct_names
 from coterie.files.source import Source
 from coterie.files.text import STANDARD_STREAM, File, Scratch
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from coterie.data.spool import Spool
 
 CLUSTER, _ROW = "cluster", "row"
-_PARQUET_SUFFIXES = (".parquet", ".pq")
+_UNWRITTEN_SUFFIXES = (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".npy", ".npz")
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _SIGNED_NUMBER = r"^\s*[-+]([\p{Sc} ]*[.,]?\d[\d., ']*([eE][-+]?\d+)?[\p{Sc}% ]*|(?i:inf))?$"
 _GZIP_LEVEL = 1  # several times faster than the default, for a file a little larger
@@ -43,15 +43,21 @@ def check_output(path: str | Path, inputs: Iterable[str | Path]) -> None:
             raise DataError(f"{path} is an input, and would be lost. Write to another file.")
 
 
+def labels_suffix(path: str | Path) -> str:
+    """The extension that chooses the format. It refuses one that names a format of another kind."""
+    suffix = File(str(path), Path(path)).suffix
+    if suffix in _UNWRITTEN_SUFFIXES:
+        raise DataError(f"Labels cannot be written as {suffix}. Use .csv, .tsv or .parquet.")
+    return suffix
+
+
 def write_labels(source: Source, labels: "np.ndarray | Spool", path: str | Path) -> None:
     """Write a `cluster` column beside the ids, or else all the columns, of the source's rows.
 
     The extension chooses Parquet, TSV or CSV, and `.gz` packs the last two. "-" is standard output.
     """
     check_output(path, source.paths)
-    suffix = File(str(path), Path(path)).suffix
-    if suffix in (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".npy", ".npz"):
-        raise DataError(f"Labels cannot be written as {suffix}. Use .csv, .tsv or .parquet.")
+    suffix = labels_suffix(path)
     with ExitStack() as stack:
         stream: Any
         if str(path) == STANDARD_STREAM:
@@ -61,7 +67,7 @@ def write_labels(source: Source, labels: "np.ndarray | Spool", path: str | Path)
             stream = stack.enter_context(replacing(path))
         if str(path).lower().endswith(".gz"):
             stream = stack.enter_context(gzip.GzipFile("", "wb", _GZIP_LEVEL, stream, mtime=0))
-        if suffix in _PARQUET_SUFFIXES:
+        if suffix in PARQUET_SUFFIXES:
             _write_parquet(source, labels, stream)
         else:
             _write_text(source, labels, stream, "\t" if suffix == ".tsv" else ",")

@@ -1,21 +1,24 @@
 """Long tables, with one item a line: their lines are gathered into a row for each id."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from coterie import progress
 from coterie.errors import DataError
 from coterie.files import limits
 from coterie.files.cells import MISSING, nulled, tidy
+from coterie.files.items import as_lists
 from coterie.files.options import ReadOptions
-from coterie.files.parts import HeldPart, Part, batched
+from coterie.files.parts import HeldPart, Part
 from coterie.files.text import Scratch
 
-_LINE, _ITEM, _BUCKET = "line", "item", "bucket"  # the ids are named by their positions
-_GROUPING_COST = 4  # text and hash tables take this many times what parsed numbers would
+_LINE, _ITEM, _BUCKET = "line", "item", "bucket"
+_IDS = pl.exclude(_LINE, _ITEM)  # they are named by their positions
+_RUN_BYTES, _ITEM_BYTES = 64, 4  # to group a run of lines, with its id's text and hash, and an item
 _ROW_GROUP = 1 << 14  # small, so that a read of one bucket skips nearly all of the others
 
 
@@ -40,54 +43,59 @@ def gather(parts: Sequence[Part], options: ReadOptions, scratch: Scratch) -> tup
     if options.item in options.id:
         raise DataError(f"--id and --item both name {options.item!r}. Give each its own column.")
     name, names = parts[0].name, (*options.id, options.item)
-    keys = [str(position) for position in range(len(options.id))]
-    n_lines = n_kept = 0
-
-    def lines_of(some: Iterable[Part]) -> pl.DataFrame:
-        nonlocal n_lines, n_kept
-        frames = []
-        for part in some:
-            progress.report("Reading", n_lines)
-            frame = part.cells()
-            columns = [frame.get_column(column) for column in names]
-            if nested := [column.name for column in columns if column.dtype.is_nested()]:
-                raise DataError(f"{name}: column {nested[0]!r} holds lists. Name it with --items.")
-            ids = [nulled(tidy(c), (*MISSING, *options.missing)) for c in columns[:-1]]
-            lines = pl.DataFrame([*map(pl.Series.alias, ids, keys)])
-            lines = lines.with_columns(
-                columns[-1].cast(pl.String).alias(_ITEM),
-                pl.int_range(n_lines, n_lines + len(frame)).alias(_LINE),
+    n_lines = n_kept = held_bytes = 0
+    held, spilled = [], []
+    # All the lines of an id fall in one bucket, and a bucket fits in memory even if no run is long.
+    most_lines = sum(part.size for part in parts) // (limits.NUMBER_BYTES * len(names))
+    n_buckets = most_lines * _RUN_BYTES // (2 * limits.BATCH_BYTES) + 1
+    for part in parts:
+        progress.report("Reading", n_lines)
+        lines = part.cells()
+        held.append(runs := _runs(name, lines, n_lines, options))
+        n_items = int(runs[_ITEM].list.len().sum())
+        n_lines, n_kept = n_lines + len(lines), n_kept + n_items
+        held_bytes += _RUN_BYTES * len(runs) + _ITEM_BYTES * n_items
+        room = 2 * limits.BATCH_BYTES if spilled else limits.MEMORY_BYTES
+        if held_bytes > room or (spilled and part is parts[-1]):
+            bucket = (pl.struct(_IDS).hash() % n_buckets).alias(_BUCKET)
+            spilled.append(
+                _saved(pl.concat(held).with_columns(bucket).sort(_BUCKET, _LINE), scratch)
             )
-            frames.append(lines.drop_nulls(keys))
-            n_lines, n_kept = n_lines + len(frame), n_kept + len(frames[-1])
-        return pl.concat(frames)
-
-    def grouped(lines: pl.DataFrame) -> pl.DataFrame:
-        return lines.group_by(keys).agg(_ITEM, pl.col(_LINE).min()).sort(_LINE)
-
-    size = sum(part.size for part in parts)
-    gathered: list[Part]
-    if _GROUPING_COST * size <= limits.MEMORY_BYTES:
-        gathered = [HeldPart(name, _named(grouped(lines_of(parts)), names))]
-    else:
-        # All the lines of an id fall in one bucket, and a bucket fits in memory.
-        n_buckets = _GROUPING_COST * size // (2 * limits.BATCH_BYTES) + 1
-        bucket = (pl.struct(keys).hash() % n_buckets).alias(_BUCKET)
-        spilled = [
-            _saved(lines_of(some).with_columns(bucket).sort(_BUCKET, _LINE), scratch)
-            for some in batched(parts, limits.BATCH_BYTES // 2)
-        ]
-        paths = tuple(
-            _saved(grouped(_matching(spilled, pl.col(_BUCKET) == number)), scratch)
-            for number in range(n_buckets)
-        )
-        for path in spilled:
-            path.unlink()
-        edges = _even_ranges(paths, n_lines, n_buckets)
-        gathered = [_GatheredPart(name, paths, edge, names, limits.BATCH_BYTES) for edge in edges]
+            held, held_bytes = [], 0
     if not n_kept:
         raise DataError(f"{name} has no line with a value in {', '.join(map(repr, options.id))}.")
-    return gathered, n_lines - n_kept
+    if not spilled:
+        return [HeldPart(name, _named(_grouped(pl.concat(held)), names))], n_lines - n_kept
+    buckets = (_matching(spilled, pl.col(_BUCKET) == number) for number in range(n_buckets))
+    paths = tuple(_saved(_grouped(bucket.drop(_BUCKET)), scratch) for bucket in buckets)
+    for path in spilled:
+        path.unlink()
+    edges = _even_ranges(paths, n_lines, n_buckets)
+    size = limits.MEMORY_BYTES
+    return [_GatheredPart(name, paths, edge, names, size) for edge in edges], n_lines - n_kept
+
+
+def _runs(name: str, lines: pl.DataFrame, first_line: int, options: ReadOptions) -> pl.DataFrame:
+    """The ids, items and first line of each run of lines with one id. Most files have long runs."""
+    *ids, item = columns = [lines.get_column(each) for each in (*options.id, options.item or "")]
+    if nested := [column.name for column in columns if column.dtype.is_nested()]:
+        raise DataError(f"{name}: column {nested[0]!r} holds lists. Name it with --items.")
+    is_first = np.arange(len(lines)) == 0
+    for column in ids:
+        is_first |= column.ne_missing(column.shift()).to_numpy()
+    firsts = np.flatnonzero(is_first)
+    tidied = (nulled(tidy(column.gather(firsts)), (*MISSING, *options.missing)) for column in ids)
+    items = item.cast(pl.String).cast(pl.Categorical)
+    runs = {
+        **{str(position): column for position, column in enumerate(tidied)},
+        _ITEM: as_lists(items, np.diff(firsts, append=len(lines))),
+        _LINE: firsts + first_line,
+    }
+    return pl.DataFrame(runs).drop_nulls()
+
+
+def _grouped(runs: pl.DataFrame) -> pl.DataFrame:
+    return runs.group_by(_IDS).agg(pl.col(_ITEM).explode(), pl.col(_LINE).min()).sort(_LINE)
 
 
 def _even_ranges(paths: Sequence[Path], n_lines: int, count: int) -> list[tuple[int, int]]:
@@ -101,6 +109,7 @@ def _even_ranges(paths: Sequence[Path], n_lines: int, count: int) -> list[tuple[
 
 def _saved(frame: pl.DataFrame, scratch: Scratch) -> Path:
     path = scratch.new_path()
+    frame = frame.cast({_ITEM: pl.List(pl.String)})  # each row group would repeat the categories
     frame.write_parquet(path, compression="lz4", row_group_size=_ROW_GROUP)
     return path
 

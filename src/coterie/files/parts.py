@@ -4,8 +4,9 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import polars as pl
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from coterie.data.table import Kind
 
 ITEMS = "items"  # the column that holds a row's items, where the file gives it no name
+PARQUET_SUFFIXES = (".parquet", ".pq")
 POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 
@@ -55,6 +57,22 @@ class HeldPart(Part):
 
     def cells(self) -> pl.DataFrame:
         return self.frame
+
+
+class ParsedPart(Part):
+    """A part that has been parsed, and need not be again. It is pickled without its rows."""
+
+    def __init__(self, part: Part, frame: pl.DataFrame) -> None:
+        self.part, self.frame, self.name, self.size = part, frame, part.name, part.size
+
+    def cells(self) -> pl.DataFrame:
+        return self.frame
+
+    def locate(self, row: int) -> str:
+        return self.part.locate(row)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return copy, (self.part,)
 
 
 @dataclass(frozen=True)

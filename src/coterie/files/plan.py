@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 import polars as pl
 
-from coterie.errors import DataError
+from coterie.errors import DataError, some_of
 from coterie.files import sniff
 from coterie.files.cells import Misfit, Reading
 from coterie.files.options import SPACES, ReadOptions
@@ -16,7 +16,6 @@ from coterie.files.readings import explained, find_readings
 if TYPE_CHECKING:
     from coterie.data.table import Kind
 
-_LISTED_NAMES = 20
 _FEW_DOUBTS = 3  # past this many columns, one look at all of them is quicker than a try for each
 _SNIFFED_ROWS = 20_000  # enough for the ids of a shuffled long table to repeat
 
@@ -86,10 +85,7 @@ def resolved(name: str, names: Sequence[str], options: ReadOptions) -> ReadOptio
     def find(column: str) -> str:
         if column in exact or folded(column) in spelling:
             return column if column in exact else spelling[folded(column)]
-        listed = ", ".join(map(repr, names[:_LISTED_NAMES])) + ", ..." * (
-            len(names) > _LISTED_NAMES
-        )
-        raise DataError(f"{name} has no column {column!r}. Its columns are {listed}.")
+        raise DataError(f"{name} has no column {column!r}. Its columns are {some_of(names)}.")
 
     def find_all(columns: Sequence[str], optional: Sequence[str] = ()) -> tuple[str, ...]:
         wanted = [
@@ -122,7 +118,7 @@ def make_plan(contents: Contents, parts: Sequence[Part], options: ReadOptions) -
     """`options` are resolved. The plan's own also hold what was found."""
     first, head = first_rows(parts)
     ids = {*options.id, *([contents.index] if contents.index else ())} - {*(options.columns or ())}
-    left_out = {*options.ignore, *contents.beside} - set(options.columns or ()) | {*options.ignore}
+    left_out = set(contents.beside).difference(options.columns or ()).union(options.ignore)
     chosen = set(options.columns or contents.names) - left_out - ids - set(options.id)
     lists = [column.name for column in head if column.dtype.is_nested()]
     items = ITEMS if contents.layout != "table" else options.items

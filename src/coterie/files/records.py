@@ -10,8 +10,17 @@ import polars as pl
 
 from coterie.errors import DataError
 from coterie.files import limits
-from coterie.files.parts import ITEMS, Contents, RowRange, SpanPart, decoding, distinct_names
-from coterie.files.text import File, Span, spans
+from coterie.files.parts import (
+    ITEMS,
+    Contents,
+    ParsedPart,
+    Part,
+    RowRange,
+    SpanPart,
+    decoding,
+    distinct_names,
+)
+from coterie.files.text import File, Scratch, Span, spans
 
 _PANDAS_INDEX = "__index_level_0__"
 _SAMPLED_ROWS = 1_000
@@ -102,23 +111,25 @@ def is_json(text: str, suffix: str) -> bool:
 @dataclass(frozen=True)
 class _JsonPart(SpanPart):
     is_document: bool  # one array of records, and not a record a line
-    names: tuple[str, ...] | None = None
+    names: tuple[str, ...] = ()
 
     @property
     def size(self) -> int:  # type: ignore[override]
         return len(self.span)
 
     def cells(self) -> pl.DataFrame:
+        frame, n_rows = self.parse()
+        return _with_columns(frame, self.names, n_rows)
+
+    def parse(self) -> tuple[pl.DataFrame, int]:
+        """The columns that these records have, and how many records there are."""
         with decoding(self.name, "JSON Lines"):
-            records = self._records()
-            if not records:
-                frame = pl.DataFrame()
-            else:
-                is_list = bytes(records[0]).startswith(b"[")
-                before, after = (f'{{"{ITEMS}":'.encode(), b"}") if is_list else (b"", b"")
-                array = b"[" + before + (after + b"," + before).join(records) + after + b"]"
-                frame = _flattened(pl.read_json(array, infer_schema_length=None))
-        return frame if self.names is None else _with_columns(frame, self.names, len(records))
+            if not (records := self._records()):
+                return pl.DataFrame(), 0
+            is_list = bytes(records[0]).startswith(b"[")
+            before, after = (f'{{"{ITEMS}":'.encode(), b"}") if is_list else (b"", b"")
+            array = b"[" + before + (after + b"," + before).join(records) + after + b"]"
+            return _flattened(pl.read_json(array, infer_schema_length=None)), len(records)
 
     def _records(self) -> list[msgspec.Raw]:
         """msgspec checks the syntax and the depth, and Polars then builds the columns."""
@@ -146,21 +157,24 @@ class _JsonPart(SpanPart):
         return self.span.locate((self.span.lines().str.strip_chars() != "").arg_true()[row])
 
 
-def open_json(head: Span) -> Contents:
+def open_json(head: Span, scratch: Scratch) -> Contents:
     file = head.file
     is_document = re.match(r"\s*\[\s*[\[{]", head.text()) is not None
     if is_document:
         limits.check_whole(file.name, file.size)
-    ranges = (
-        [Span(file, head.start, file.size)]
-        if is_document
-        else [*spans(file, head.start, file.size)]
-    )
-    has_values: dict[str, bool] = {}
+        ranges = [Span(file, head.start, file.size)]
+    else:
+        ranges = list(spans(file, head.start, file.size))
+    seen: dict[str, None] = {}
+    keeps, kept = scratch.may_keep(file.size), []
     for span in ranges:  # any record may bring a new field
-        for column in _JsonPart(span, is_document).cells():
-            has_values[column.name] = has_values.get(column.name) or bool(column.count())
-        limits.check_width(file.name, len(has_values))
-    names = tuple(has_values)
-    parts = [_JsonPart(span, is_document, names) for span in ranges]
+        frame, n_rows = _JsonPart(span, is_document).parse()
+        seen |= dict.fromkeys(frame.columns)
+        limits.check_width(file.name, len(seen))
+        if keeps:
+            kept.append((frame, n_rows))
+    names = tuple(seen)
+    parts: list[Part] = [_JsonPart(span, is_document, names) for span in ranges]
+    for number, (frame, n_rows) in enumerate(kept):
+        parts[number] = ParsedPart(parts[number], _with_columns(frame, names, n_rows))
     return Contents(parts, names, "JSON records")

@@ -69,15 +69,16 @@ class _Numbered:
 
 def _factorized(column: pl.Series) -> tuple[np.ndarray, pl.Series]:
     """Positions in a series of distinct text, which starts with a null."""
-    if column.dtype.is_integer():  # spelling each number once is far quicker
-        numbers = column.drop_nulls().unique(maintain_order=True)
-        places = pl.int_range(1, len(numbers) + 1, dtype=pl.Int32, eager=True)
-        numbered = column.replace_strict(numbers, places, default=0, return_dtype=pl.Int32)
-        return numbered.to_numpy(), pl.concat(
-            [pl.Series([None], dtype=pl.String), numbers.cast(pl.String)]
+    if column.dtype.is_integer() or column.dtype == pl.Categorical:  # spell each value once
+        distinct = column.drop_nulls().unique(maintain_order=True)
+        places = pl.int_range(1, len(distinct) + 1, dtype=pl.Int32, eager=True)
+        numbered = column.to_physical().replace_strict(
+            distinct.to_physical(), places, default=0, return_dtype=pl.Int32
         )
-    codes, distinct = frames.factorize_text(column.cast(pl.String))
-    return codes + np.int32(1), pl.Series([None, *distinct], dtype=pl.String)
+        texts = pl.concat([pl.Series([None], dtype=pl.String), distinct.cast(pl.String)])
+        return numbered.to_numpy(), texts
+    codes, values = frames.factorize_text(column.cast(pl.String))
+    return codes + np.int32(1), pl.Series([None, *values], dtype=pl.String)
 
 
 def _as_numbers(column: pl.Series, plan: Plan, strict: bool) -> pl.Series:

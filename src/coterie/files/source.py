@@ -9,13 +9,23 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from coterie.errors import DataError
+from coterie.errors import DataError, some_of
 from coterie.files import limits, long
 from coterie.files.cells import Misfit
 from coterie.files.delimited import separator_word
 from coterie.files.formats import open_contents
 from coterie.files.options import ReadOptions
-from coterie.files.parts import ITEMS, Contents, Part, batched, fit_in_memory, no_rows
+from coterie.files.parts import (
+    ITEMS,
+    PARQUET_SUFFIXES,
+    Contents,
+    ParsedPart,
+    Part,
+    RowRange,
+    batched,
+    fit_in_memory,
+    no_rows,
+)
 from coterie.files.plan import Plan, make_plan, resolved
 from coterie.files.text import STANDARD_STREAM, Scratch, open_file
 
@@ -57,8 +67,7 @@ class Source:
         styles = {reading.style for reading in readings.values()}
         remarks = [said for style, said in _STYLE_REMARKS.items() if style in styles]
         if empty := [name for name in self.plan.forming if not readings[name].kind]:
-            listed = ", ".join(map(repr, empty[:_NAMED_IN_NOTE]))
-            remarks.append(f"no values in {listed}" + ", ..." * (len(empty) > _NAMED_IN_NOTE))
+            remarks.append(f"no values in {some_of(empty, _NAMED_IN_NOTE)}")
         return "; ".join([self._said, *remarks]) + "."
 
     @property
@@ -147,6 +156,8 @@ def open_source(paths: Sequence[str | Path], options: ReadOptions) -> Source:
         described += f", with a basket of {options.item!r} for each {ids}"
         remarks += [f"skipped {n_skipped:,} of its lines for lack of an id"] * bool(n_skipped)
     else:
+        if isinstance(parts[0], RowRange) and fit_in_memory(parts):  # the plan looks at all of it
+            parts[0] = ParsedPart(parts[0], parts[0].cells())
         plan = make_plan(contents, parts, options)
         if plan.items and (plan.items != ITEMS or contents.layout == "table"):
             described += f", with the {'words' if plan.are_words else 'items'} in {plan.items!r}"
@@ -167,7 +178,7 @@ def _files_of(path: str | Path) -> Sequence[tuple[str | Path, tuple[str, ...]]]:
     files = [
         (file, file.relative_to(path).parts[:-1])
         for file in sorted(Path(path).rglob("*"), key=_natural_order)
-        if file.suffix.lower() in (".parquet", ".pq") and file.is_file()
+        if file.suffix.lower() in PARQUET_SUFFIXES and file.is_file()
         if not any(step[0] in "._" for step in file.relative_to(path).parts)  # a writer's own
     ]
     if not files:

@@ -10,6 +10,8 @@ import polars as pl
 
 from coterie.errors import DataError
 from coterie.files import limits
+from coterie.files.cells import nulled
+from coterie.files.items import as_lists, flattened
 from coterie.files.options import ReadOptions
 from coterie.files.parts import ITEMS, Contents, Part, SpanPart
 from coterie.files.text import Span, spans
@@ -18,7 +20,8 @@ LABEL = "label"
 _NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _LABELS = rf"{_NUMBER}(?:,{_NUMBER})*"
 _PAIR = rf"[0-9]{{1,18}}:{_NUMBER}"
-_LIBSVM_LINE = rf"^(?:{_LABELS}|{_PAIR})(?:\s+qid:[0-9]+)?(?:\s+{_PAIR})*$"
+_LIBSVM_LINE = rf"^(?:{_LABELS}(?:\s+qid:[0-9]+)?|{_PAIR})(?:\s+{_PAIR})*$"
+_LEAD = rf"^(?:{_LABELS}(?:\s+|$))?(?:qid:[0-9]+\s*)?"  # all that stands before the pairs
 _FULL = 0.75  # whole numbers that fill more of the cells are measurements and not counts
 _THIN = 0.1  # real numbers that fill fewer, as tf-idf weights do, say what a row holds
 
@@ -33,8 +36,11 @@ class Survey:
     lowest: float = 0
     highest: float = 0
     are_whole: bool = True
+    first_index: int = 1  # libsvm counts from 1, and some programs from 0
 
-    def including(self, n_rows: int, width: int, values: np.ndarray) -> "Survey":
+    def including(
+        self, n_rows: int, width: int, values: np.ndarray, first_index: int = 1
+    ) -> "Survey":
         values = values[np.isfinite(values)]
         return Survey(
             self.n_rows + n_rows,
@@ -43,6 +49,7 @@ class Survey:
             min(self.lowest, float(values.min(initial=0))),
             max(self.highest, float(values.max(initial=0))),
             self.are_whole and bool((values == np.floor(values)).all()),
+            min(self.first_index, first_index),
         )
 
     def is_sets(self, name: str, options: ReadOptions) -> bool:
@@ -55,12 +62,9 @@ class Survey:
         return self.lowest >= 0 and (are_counts or density < _THIN)
 
 
-def as_lists(n_rows: int, rows: pl.Series, items: pl.Series) -> pl.Series:
+def items_by_row(n_rows: int, rows: pl.Series, items: pl.Series) -> pl.Series:
     """For each row, the items that stand beside its number in `rows`, which never fall."""
-    entries = pl.DataFrame({"row": rows.cast(pl.Int64).set_sorted(), ITEMS: items})
-    every = pl.DataFrame({"row": np.arange(n_rows)})
-    grouped = entries.group_by("row").agg(ITEMS)
-    return every.join(grouped, on="row", how="left", maintain_order="left")[ITEMS]
+    return as_lists(items, np.bincount(rows.to_numpy(), minlength=n_rows)).alias(ITEMS)
 
 
 @dataclass(frozen=True)
@@ -96,17 +100,10 @@ class SparsePart(SpanPart):
         return self.span.locate(self.entries()[0]["line"][row])
 
 
-def entries_of(pairs: pl.Series, pattern: str | None = None) -> pl.DataFrame:
-    """From each row's list of pairs, and a pattern that names their `index` and `value`.
-
-    Without a pattern a pair is `index:value`, which a split parts several times faster.
-    """
-    lengths = pairs.list.len().to_numpy()
-    flat = pairs.filter(lengths > 0).explode() if lengths.any() else pl.Series(dtype=pl.String)
-    both = flat.str.extract_groups(pattern) if pattern else flat.str.splitn(":", 2)
-    entries = both.struct.rename_fields(["index", "value"]).struct.unnest()
-    rows = pl.Series("row", np.repeat(np.arange(len(pairs)), lengths))
-    return entries.with_columns(rows, pl.col("index").cast(pl.Int64, strict=False))
+def entries_of(lengths: np.ndarray, indices: pl.Series, values: pl.Series) -> pl.DataFrame:
+    """From each row's count of cells, and the text of each cell's index and value."""
+    rows = np.repeat(np.arange(len(lengths)), lengths)
+    return pl.DataFrame({"row": rows, "index": indices.cast(pl.Int64), "value": values})
 
 
 def numbered_lines(lines: pl.Series) -> pl.DataFrame:
@@ -124,9 +121,10 @@ def survey(
         rows, entries = part.entries()
         if counted is not None:
             entries = entries.filter(pl.col("index").is_in(counted))
-        width = int(entries["index"].to_numpy().max(initial=0)) if counted is None else len(counted)
+        indices = entries["index"].to_numpy()
+        width = int(indices.max(initial=0)) if counted is None else len(counted)
         values = entries["value"].cast(pl.Float64, strict=False).to_numpy()
-        found = found.including(len(rows), width, values)
+        found = found.including(len(rows), width, values, int(indices.min(initial=1)))
         heights.append(len(rows))
     return found, heights
 
@@ -165,16 +163,20 @@ class _LibsvmPart(SparsePart):
                 f"{self.span.locate(unfit['line'][0])}: {unfit['text'][0][:40]!r} is not libsvm. "
                 "A line is a label and then pairs such as 3:0.5."
             )
-        pairs = rows["text"].str.extract_all(_PAIR)
+        # Splitting is ten times faster than finding each pair.
+        pairs = rows["text"].str.replace(_LEAD, "").str.replace_all(r"\s\s+|[^\S ]", " ")
+        fields = pairs.str.replace_all(":", " ", literal=True)
+        lengths, flat = flattened(nulled(fields, [""]).str.split(" "), None)
+        entries = entries_of(lengths.to_numpy() // 2, flat.gather_every(2), flat.gather_every(2, 1))
         labels = pl.col("text").str.extract(rf"^({_LABELS})(?:\s|$)").alias(LABEL)
-        return rows.select("line", labels), entries_of(pairs)
+        return rows.select("line", labels), entries
 
     def cells(self) -> pl.DataFrame:
         rows, entries = self.entries()
         columns = [rows[LABEL], *self.columns(len(rows), entries, {})]
         if self.listed:
             held = entries.filter(pl.col("value").cast(pl.Float64) > 0)
-            columns.append(as_lists(len(rows), held["row"], held["index"]))
+            columns.append(items_by_row(len(rows), held["row"], held["index"]))
         return pl.DataFrame(columns)
 
 
@@ -195,9 +197,8 @@ def open_libsvm(head: Span, options: ReadOptions) -> Contents:
             beside=[LABEL],
         )
     limits.check_width(file.name, found.width)
-    from_zero = any((part.entries()[1]["index"] == 0).any() for part in parts[:1])
     known = [int(name[1:]) for name in options.kinds if re.fullmatch(r"x[0-9]{1,5}", name)]
-    indices = sorted({*range(0 if from_zero else 1, found.width + 1), *known})
+    indices = sorted({*range(found.first_index, found.width + 1), *known})
     dense = {index: f"x{index}" for index in indices}
     return Contents(
         sized(parts, heights, dense, False),

@@ -31,7 +31,12 @@ class Scratch:
 
     def __init__(self) -> None:
         self._folder: Path | None = None
-        self._count = 0
+        self._count = self._kept_bytes = 0
+
+    def may_keep(self, size: int) -> bool:
+        """Whether the files that asked before leave room to keep one of this size in memory."""
+        self._kept_bytes += size
+        return self._kept_bytes <= limits.MEMORY_BYTES
 
     def new_path(self) -> Path:
         if self._folder is None:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from coterie.data.hashing import mixed
 from coterie.data.distinct import distinct
+from coterie.data.hashing import mixed
 from coterie.data.sample import Sample, keys
 from coterie.data.table import Column, Table
 

@@ -8,13 +8,13 @@ from scipy.spatial import KDTree
 from coterie.jit import lean_kernel
 from coterie.simd import (
     LANES,
+    count_ones,
     lanes_not_above,
     lesser_lanes,
     line_of,
     load_line,
     lowest_one,
     store_line,
-    count_ones,
 )
 from coterie.threads import map_blocks
 
