@@ -54,3 +54,11 @@ def test_an_identifier_does_not_change_how_one_hot_columns_are_read():
 
 def test_an_ignored_column_does_not_take_part_in_the_choice():
     assert type(coterie.cluster(TABLES["mixed"], ignore="size")) is coterie.SetClusterer
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_choosing_the_default_gives_the_model_of_a_direct_fit(frame, tmp_path):
+    data = frame({"a": LETTERS[:, 0], "note": IDS % 3, "b": LETTERS[:, 1], "c": FLAGS[:, 0]})
+    coterie.cluster(data, ignore=[1]).save(tmp_path / "chosen")
+    coterie.SetClusterer(ignore=[1]).fit(data).save(tmp_path / "direct")
+    assert (tmp_path / "chosen").read_bytes() == (tmp_path / "direct").read_bytes()

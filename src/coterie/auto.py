@@ -11,7 +11,7 @@ from coterie.base import as_batches
 from coterie.data import convert
 from coterie.data.baskets import Baskets
 from coterie.data.convert import Names
-from coterie.data.table import BLOCK_CELLS, MatrixTable
+from coterie.data.table import BLOCK_CELLS, MatrixTable, Table
 from coterie.hierarchy import HierarchyClusterer
 from coterie.tables.columns import GLANCE, plainly_measured, unhelpful
 
@@ -48,17 +48,22 @@ def fit_default(
     columns: Names = None,
     ignore: Names = None,
 ) -> HierarchyClusterer:
-    name = "SetClusterer"
     if (batches := as_batches(data)) is None:
         shown = data = _as_meant(convert.unwrap(data, lists_are_items=True))
     else:
         shown = convert.unwrap(batches.first(), lists_are_items=True)
-    if not isinstance(shown, list | Baskets) and not convert.is_sparse(shown):
-        identifiers = _identifiers_among_sets(shown, columns, ignore)
-        if identifiers is None:
-            name = "TableClusterer"
-        elif identifiers:
-            ignore = [*convert.listed(ignore), *identifiers]
+    are_items = isinstance(shown, list | Baskets) or convert.is_sparse(shown)
+    head = None if are_items else convert.to_rows(convert.head(shown, GLANCE), columns, ignore)
+    if not isinstance(head, Table):
+        name = "SetClusterer"
+    elif plainly_measured(head):  # settles most tables without a pass over them
+        name = "TableClusterer"
+    else:
+        shown = convert.once(shown)
+        data = shown if batches is None else data
+        identifiers = _identifiers_among_sets(convert.to_rows(shown, columns, ignore))
+        name = "TableClusterer" if identifiers is None else "SetClusterer"
+        ignore = [*convert.listed(ignore), *identifiers] if identifiers else ignore
     return classes(name)(n_clusters, columns=columns, ignore=ignore).fit(data)
 
 
@@ -75,14 +80,8 @@ def _as_meant(data: Any) -> Any:
     return data
 
 
-def _identifiers_among_sets(data: Any, columns: Names, ignore: Names) -> list[str] | None:
+def _identifiers_among_sets(table: Any) -> list[str] | None:
     """The columns that identify rows, if all others are categories or 0/1. Else None."""
-    head = convert.to_rows(convert.head(data, GLANCE), columns, ignore)
-    if isinstance(head, Baskets):
-        return []
-    if plainly_measured(head):  # settles most tables without a pass over them
-        return None
-    table: Any = convert.to_rows(data, columns, ignore)
     if isinstance(table, MatrixTable) and _is_binary(table.matrix):
         return []
     identifiers = []

@@ -20,6 +20,7 @@ from coterie.data.layout import Layout
 from coterie.errors import require_rows
 from coterie.explain.evidence import Evidence
 from coterie.explain.explained import Explained
+from coterie.groups import count_by
 from coterie.tally import Tally
 from coterie.tree import Trend
 
@@ -150,7 +151,7 @@ class Clusterer(Explained, ABC):
             self.labels_ = parts.map_blocks(self._cluster_of.take, dtype=np.int32)
 
     def _sizes(self) -> np.ndarray:
-        return np.bincount(self._cluster_of + 1, self._tally.counts)[1:].astype(np.int64)
+        return count_by(self._cluster_of, 0, self._tally.counts)[:-1]
 
     def _evidence(self) -> Evidence:
         self._require_fitted()

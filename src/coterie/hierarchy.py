@@ -16,6 +16,7 @@ from coterie.data.batches import Batches
 from coterie.data.convert import Names
 from coterie.data.sample import Sample
 from coterie.errors import require_rows
+from coterie.groups import count_by
 from coterie.numbering import adopted, by_size, inherited
 from coterie.state import State, require
 from coterie.tally import Tally
@@ -139,8 +140,7 @@ class HierarchyClusterer(Streaming):
         seen: Any = self._sample
         before = self._labels_of(seen.rows)
         group_of_leaf = self._learn_state(whole)
-        counts = np.bincount(self._parts_of(whole.rows) + 1, whole.copies, len(group_of_leaf) + 1)
-        counts = np.roll(counts, -1).astype(np.int64)
+        counts = count_by(self._parts_of(whole.rows), len(group_of_leaf), whole.copies)
         group_of_leaf = by_size(group_of_leaf, counts[:-1])
         after = np.append(group_of_leaf, -1)[self._parts_of(seen.rows)]
         numbers = inherited(before, after, seen.copies, group_of_leaf.max() + 1, self._next_number)
@@ -178,12 +178,10 @@ class HierarchyClusterer(Streaming):
         tree = self._state.tree.graft(other.tree, places, clusters)
         self._state = Hierarchy(leaves, tree)
         if self.n_clusters is not None:  # the number asked for holds, so the closest clusters join
-            weights = self._tally.counts[:-1]
             cut = tree.cut(min(self.n_clusters, len(leaves)))
-            old = slice(len(weights))
-            clusters = inherited(before[old], cut[old], weights, cut.max() + 1, self._next_number)[
-                cut
-            ]
+            old = slice(len(self._tally.counts) - 1)
+            rows = before[old], cut[old], self._tally.counts[old]
+            clusters = inherited(*rows, cut.max() + 1, self._next_number)[cut]
         return clusters, places
 
     @property

@@ -7,6 +7,7 @@ import numpy as np
 
 from coterie.data.baskets import Rows
 from coterie.data.sample import Examples
+from coterie.groups import count_by
 
 
 @dataclass(frozen=True)
@@ -18,8 +19,7 @@ class Tally:
 
     @classmethod
     def of(cls, rows: Rows, parts: np.ndarray, n_parts: int) -> Self:
-        counts = np.roll(np.bincount(parts + 1, minlength=n_parts + 1), -1)
-        return cls(counts, Examples.of(rows, parts) if len(rows) else None)
+        return cls(count_by(parts, n_parts), Examples.of(rows, parts) if len(rows) else None)
 
     def __add__(self, other: "Tally") -> "Tally":
         """The later tally may know more parts."""
@@ -33,7 +33,7 @@ class Tally:
 
     def moved(self, places: np.ndarray, n_parts: int) -> "Tally":
         """The same rows, once each part has gone to its place among `n_parts`."""
-        counts = np.bincount(np.append(places, n_parts), self.counts).astype(np.int64)
+        counts = count_by(np.append(places, -1), n_parts, self.counts)
         if self.examples is None:
             return Tally(counts, None)
         parts = np.append(places, np.int32(-1))[self.examples.parts]

@@ -151,6 +151,7 @@ def test_a_scheduler_gives_the_local_labels():
         ("fit table.csv --labels table.csv", "is an input"),
         ("fit table.csv --labels out --model out", "same file"),
         ("fit table.csv --report no/out.html", "folder does not exist"),
+        ("fit table.csv --method cabosfv --labels out.xlsx", "written as .xlsx"),  # before the fit
         ("fit table.csv --threshold 1", "--threshold goes with --method cabosfv"),
         ("fit table.csv --ignore z --labels out.csv", "no column 'z'"),
         ("fit table.csv --method cabosfv --labels out.csv", "Negative values"),

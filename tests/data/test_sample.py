@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coterie.data import sample
+from coterie.data import distinct, sample
 from coterie.data.frames import table_from_array
 from coterie.data.layout import Layout
 from coterie.data.sample import Examples, Sample
@@ -55,3 +55,13 @@ def test_examples_of_uneven_batches_stay_even_and_keep_their_parts(monkeypatch):
     assert examples.rows.matrix[:, 0].tolist() == examples.parts.tolist()
     counts, _ = np.histogram(examples.parts, [0, 100, 1000, 9000, 10_000])
     assert counts == pytest.approx([2, 18, 160, 20], abs=1)
+
+
+def test_the_draw_takes_the_lowest_keys_of_all_ranges(monkeypatch):
+    monkeypatch.setattr(sample, "LEARNING_ROWS", 300)
+    monkeypatch.setattr(distinct, "RANGE_BITS", 8)
+    table = table_from_array(np.random.default_rng(0).integers(20_000, size=(9000, 1)))
+    hashes, copies = np.unique(table.hashes(), return_counts=True)
+    assert np.array_equal(
+        Sample.of(table).hashes, hashes[sample.keys(hashes, copies).argsort()[:300]]
+    )

@@ -132,6 +132,16 @@ def test_libsvm_labels_only_describe(save):
         read(save(samples.LIBSVM_TABLE + "1 2:x\n", "heart"))
 
 
+def test_a_libsvm_index_of_zero_counts_however_late_it_comes(save, small_parts):
+    table = read(save("1 1:0.5 2:-1.5\n" * 400 + "1 0:7.5 2:1\n", "late"))
+    assert plain(table)["x0"] == [0] * 400 + [7.5]
+
+
+def test_libsvm_pairs_may_follow_anything_and_stand_any_way_apart(save):
+    text = "1,2 qid:3  4:1\t7:2 # note\n5:1 6:0\n-1\n1 qid:4\n1\t2:1e0\n" + "0 9:1\n" * 3
+    assert plain(read(save(text, "news"))) == [[4, 7], [5], [], [], [2], [9], [9], [9]]
+
+
 def test_arrays(save):
     array = np.arange(6).reshape(3, 2)
     columns = {"x0": [0, 2, 4], "x1": [1, 3, 5]}

@@ -92,6 +92,19 @@ def test_a_long_table_keeps_empty_baskets_and_counts_lines_without_an_id(save):
     assert "skipped 1 of its lines" in source.note
 
 
+@pytest.mark.parametrize("memory", ["small_parts", "little_memory"])
+def test_runs_of_one_id_join_across_parts_spellings_and_other_ids(save, request, memory):
+    request.getfixturevalue(memory)
+    rows = [
+        [" " * (n % 7 == 0) + f"o{n // 9 % 100}", n % 2 * n // 900, f"i{n}"] for n in range(2000)
+    ]
+    expected = {}
+    for order, day, item in rows:
+        expected.setdefault((order.strip(), day), []).append(item)
+    path = save(lines([["order", "day", "item"], *rows]))
+    assert list(read(path, id=["order", "day"], item="item")) == list(expected.values())
+
+
 def test_many_files_may_order_their_columns_differently(save):
     first, second = save("a,b\n1,x\n2,x\n", "1.csv"), save("b;a\ny;3\n", "2.csv")
     assert plain(read([first, second])) == {"a": [1, 2, 3], "b": ["x", "x", "y"]}

@@ -47,6 +47,10 @@ def test_a_merge_loses_the_rise_in_entropy(case):
     found, _ = rows.summarise(labels)[0].merge_losses()
     np.fill_diagonal(found, 0)
     assert found == pytest.approx(np.array(expected), abs=1e-3)
+    families = np.arange(len(masses)) % 2
+    within, _ = rows.summarise(labels)[0].merge_losses(families)
+    np.fill_diagonal(within, 0)
+    assert np.array_equal(within, np.where(families[:, None] == families, found, np.inf))
 
 
 @given(grouped_rows())
@@ -82,7 +86,7 @@ def test_the_graph_links_rows_by_their_centred_cosine():
     strengths = cosines - np.outer(cosines.sum(axis=0), cosines.sum(axis=0)) / cosines.sum()
     strengths[strengths < np.sort(strengths)[:, [-NEIGHBOURS]].clip(0)] = 0
     strengths *= NEIGHBOURS / strengths.sum(axis=1, keepdims=True)
-    degrees = Neighbours.of(rows, SPARSE).degrees
+    degrees = Neighbours.of(rows, SPARSE).links.degrees
     assert degrees == pytest.approx((strengths + strengths.T).sum(axis=1), rel=1e-3)
 
 

@@ -26,12 +26,12 @@ def test_the_search_finds_the_nearest_leaf_at_any_place_in_a_block(random, n_lea
         assert index.nearest(rows[row : row + 1]) == (leaves[row], squares[row])
 
 
-@given(generators, st.integers(6, 300), st.integers(1, 8))
-def test_neighbours_are_the_nearest_other_points(random, count, width):
+@given(generators, st.integers(2, 300), st.integers(1, 8), st.integers(1, 30))
+def test_neighbours_are_the_nearest_other_points(random, count, width, degree):
     points = random.integers(5, size=(count, width)).astype(np.float32)  # many ties
-    neighbours, distances = nearest(points, 5)
+    neighbours, distances = nearest(points, degree := min(degree, count - 1))
     expected = cdist(points, points) + np.diag(np.full(count, np.inf))
-    assert np.allclose(distances, np.sort(expected)[:, :5], atol=0.01)
+    assert np.allclose(distances, np.sort(expected)[:, :degree], atol=0.01)
     assert np.allclose(np.take_along_axis(expected, neighbours, 1), distances, atol=0.01)
 
 

@@ -256,12 +256,8 @@ def _best_cluster(
         n_seen = own + len(items) - in_both
         margin = above * merged * overlap - (n_seen - overlap) * below
         if margin > 0 or (margin == 0 and (best < 0 or number < best)):
-            best, best_seen, above, below = (
-                number,
-                n_seen,
-                n_seen - overlap,
-                merged * overlap,
-            )
+            best, best_seen = number, n_seen
+            above, below = n_seen - overlap, merged * overlap
     return best, best_seen
 
 

@@ -8,7 +8,7 @@ from typing import Self, overload
 
 import numpy as np
 
-from coterie.data.baskets import Baskets
+from coterie.data.baskets import Baskets, has_repeats
 from coterie.data.vocabulary import Vocabulary
 from coterie.state import State, require, require_array, require_lists
 
@@ -65,8 +65,8 @@ class Vectors(State):
         require_array(self.indices, np.int32, [None], low=0, high=len(self.items))
         require_lists(self.starts, len(self.sizes), len(self.indices))
         require((self.n_shared <= np.diff(self.starts)).all(), "no more shared items than items")
-        distinct = Baskets.from_entries(self.starts.copy(), self.indices.copy(), self.items)
-        require(distinct.n_cells == len(self.indices), "each item once in a vector")
+        repeats = has_repeats(self.starts, self.indices, len(self.items))
+        require(not repeats, "each item once in a vector")
 
     @classmethod
     def none(cls, items: Vocabulary) -> Self:

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Literal, Self
 
 import numpy as np
+from scipy import sparse
 
 from coterie.data.hashing import hash_baskets
 from coterie.data.table import Positions, Table, join_beside, take_beside
@@ -71,13 +72,28 @@ class Baskets:
         beside = take_beside(self.beside, positions)
         return replace(self, starts=starts, indices=indices, beside=beside)
 
+    def to_look_up(self) -> tuple[np.ndarray, Vocabulary]:
+        """`indices` and `items`, or for a few rows of a wide matrix, just their entries' items."""
+        if self.n_cells < len(self.items):
+            return np.arange(self.n_cells, dtype=np.int32), self.items.take(self.indices)
+        return self.indices, self.items
+
     def indices_in(self, items: Vocabulary) -> np.ndarray:
         """Each entry's position in another vocabulary, or -1. It may be a view: only read it."""
         if items is self.items:
             return self.indices
-        if len(self.indices) < len(self.items):
-            return items.find(self.items.take(self.indices))
-        return items.find(self.items)[self.indices]
+        indices, own = self.to_look_up()
+        return items.find(own)[indices]
+
+    def matrix(self) -> sparse.csr_array:
+        """Of booleans, with a column for each item."""
+        starts = self.starts.astype(np.int32 if self.n_cells < 2**31 else np.int64)
+        entries = np.ones(self.n_cells, bool), self.indices, starts
+        return sparse.csr_array(entries, (len(self), len(self.items)))
+
+    def held_items(self) -> np.ndarray:
+        """The positions of the items that some row holds."""
+        return np.flatnonzero(self._item_counts() > 0)
 
     def without_lone_items(self, copies: np.ndarray) -> Self:
         """Less the items that occur once, where row `r` occurs `copies[r]` times."""
@@ -92,7 +108,7 @@ class Baskets:
 
     def compact(self) -> Self:
         """Over just the items that occur, numbered by hash, so row order leaves no trace."""
-        used = np.flatnonzero(self._item_counts() > 0)
+        used = self.held_items()
         used = used[np.argsort(self.items.hashes[used])]
         positions = np.empty(len(self.items), np.int32)
         positions[used] = np.arange(len(used))
@@ -123,6 +139,13 @@ class Baskets:
 
 
 Rows = Baskets | Table
+
+
+def has_repeats(starts: np.ndarray, indices: np.ndarray, n_values: int) -> bool:
+    """Whether any list holds a value twice."""
+    starts = starts.copy()
+    _drop_repeats(starts, indices.copy(), np.full(n_values, -1, np.int64))
+    return bool(starts[-1] < len(indices))
 
 
 @kernel

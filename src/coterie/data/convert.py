@@ -120,9 +120,22 @@ def to_rows(data: Any, columns: Names = None, ignore: Names = None) -> Rows:
         others = list(table.beside.columns.values()) if table.beside else []
         everything = Table([*table.columns.values(), *others])
         used = choose(everything.names, table.names if columns is None else columns, ignore)
-        rest = sorted(set(everything.names) - set(used), key=everything.names.index)
+        forming = set(used)
+        rest = [name for name in everything.names if name not in forming]
         return everything.select(used, everything.select(rest) if rest else None)
     return _from_frame(frames.series_by_name(data), columns, ignore)
+
+
+def once(data: Any) -> Any:
+    """Unwrapped data that will be used twice: a frame as a table, unless it holds lists."""
+    if frames.as_frame(data) is None:
+        return data
+    series = frames.series_by_name(data)
+    if any(map(frames.holds_lists, series.values())):
+        return data
+    table = Table([frames.column_from_series(*each) for each in series.items()])
+    table.from_pandas = frames.is_from("pandas", data, "DataFrame")
+    return table
 
 
 def head(data: Any, count: int) -> Any:

@@ -62,7 +62,8 @@ class Layout(State):
             kinds,
             rows.beside.names if rows.beside is not None else (),
             _item_type(rows.items) if isinstance(rows, Baskets) else _type_of_names(form, given),
-            frames.is_from("pandas", data, "DataFrame", "Series"),
+            frames.is_from("pandas", data, "DataFrame", "Series")
+            or (isinstance(data, Table) and data.from_pandas),
         )
         return layout, layout._in_form(rows)
 

@@ -83,6 +83,8 @@ class Column:
 class Table:
     """Columns that form clusters, and `beside` them any that only describe the clusters."""
 
+    from_pandas = False  # whether it stands for a whole pandas frame
+
     def __init__(self, columns: Sequence[Column], beside: "Table | None" = None) -> None:
         self.columns = {column.name: column for column in columns}
         self.names = tuple(self.columns)

@@ -13,6 +13,7 @@ from coterie.data.layout import Layout
 from coterie.data.vocabulary import Vocabulary
 from coterie.explain.terms import Matcher, Rule, Term, is_cell
 from coterie.explain.traits import MOST_TRAITS
+from coterie.groups import count_by
 from coterie.state import State, require, require_array
 
 MOST_EXPLAINED = 500  # the largest clusters. SQLite allows a query 2,000 aggregates, one a term.
@@ -107,7 +108,7 @@ class Accounts(State):
                 counts.traits[place, rank] = np.count_nonzero(met[inside]), np.count_nonzero(met)
         for target, met in zip(counts.grid, map(matcher.term, self.telling), strict=True):
             target[:] = [np.count_nonzero(met[inside]) for inside in members[:GRID_CLUSTERS]]
-        counts.sizes[:] = np.roll(np.bincount(labels + 1, minlength=n_clusters + 1), -1)
+        counts.sizes[:] = count_by(labels, n_clusters)
         return replace(counts, agreed=int(np.count_nonzero(by_rules == labels)))
 
     def uncounted(self, n_clusters: int) -> Counts:

@@ -13,8 +13,9 @@ from coterie.data.convert import cells_as_items
 from coterie.data.layout import Layout
 from coterie.data.table import Column, Table
 from coterie.data.vocabulary import Vocabulary
-from coterie.explain.terms import MOST_TERMS, Term, as_matrix, contiguous, is_cell
+from coterie.explain.terms import MOST_TERMS, Term, contiguous, is_cell
 from coterie.explain.thresholds import bins, is_single, thresholds
+from coterie.groups import membership
 
 # Each step of the search for a rule scans every feature, and the entries of the rows in play.
 # So wide data keeps only the items and columns that tell most, within these bounds.
@@ -37,6 +38,7 @@ class Features:
     ) -> None:
         self.groups, self.n_groups, self.unused = groups, n_groups, set(unused)
         self.sizes = np.bincount(groups, minlength=n_groups + 1)
+        self.members = membership(groups, n_groups + 1).tocsr()
         self.kinds = dict(zip(layout.names, layout.kinds, strict=True))
         self.named: dict[Hashable, int] = {}  # the items that terms refer to
         self.ordered: list[Column] = []
@@ -57,7 +59,7 @@ class Features:
         )
         self.matrix = sparse.hstack([items, self._binned()], "csr") if cuts else items
         self.holders = self.matrix.tocsc()
-        self.counts = (membership(groups, n_groups) @ self.matrix).toarray()
+        self.counts = (self.members @ self.matrix).toarray()
         self.totals = self.counts.sum(axis=0, dtype=np.int32)
 
     def fewest_holders(self, group: int) -> int:
@@ -124,15 +126,15 @@ class Features:
         if len(names) <= most:
             return names
         some = slice(None, None, -(-len(table) // SCREENING_ROWS))
-        members = membership(self.groups[some], self.n_groups)[:-1]
+        members = self.members[:-1, some]
         shifts = np.abs(members @ standardised(table.numbers(names, some)))
         ranks = np.argsort(np.argsort(-shifts, axis=1), axis=1).min(axis=0)
         return [names[position] for position in np.sort(np.argsort(ranks, kind="stable")[:most])]
 
     def _telling_items(self, baskets: Baskets) -> tuple[Any, list[Any]]:
         """Each cluster's best item, then each one's second best, and so on within the bounds."""
-        matrix = as_matrix(baskets)
-        counts = membership(self.groups, self.n_groups) @ matrix
+        matrix = baskets.matrix()
+        counts = self.members @ matrix
         totals = np.bincount(counts.indices, counts.data, matrix.shape[1])
         ranks = np.where(totals > 0, MOST_FEATURES, np.inf)
         for size, (start, stop) in zip(self.sizes, pairwise(counts.indptr[:-1]), strict=False):
@@ -175,13 +177,6 @@ def standardised(numbers: np.ndarray) -> np.ndarray:
     scaled *= known
     spread = np.sqrt(np.einsum("ij,ij->j", scaled, scaled) / counts)
     return scaled / np.where(spread > 0, spread, 1)
-
-
-def membership(groups: np.ndarray, n_groups: int) -> sparse.csr_array:
-    """Times a matrix, it gives the sum of each group's rows."""
-    starts = np.arange(len(groups) + 1, dtype=np.int32)
-    entries = np.ones(len(groups), np.int32), groups.astype(np.int32), starts
-    return sparse.csc_array(entries, shape=(n_groups + 1, len(groups))).tocsr()
 
 
 def _is_zero_or_one(column: Column) -> bool:

@@ -8,7 +8,7 @@ from coterie.data.baskets import Rows
 from coterie.data.table import Table
 from coterie.explain.evidence import Evidence
 from coterie.explain.explanation import MOST_EXPLAINED, groups_of
-from coterie.explain.features import Features, membership, standardised
+from coterie.explain.features import Features, standardised
 from coterie.threads import serial_blas
 
 MOST_POINTS = 2_500  # more would only overprint, and neighbours cost the square of this
@@ -99,7 +99,7 @@ def _vectors(rows: Rows, labels: np.ndarray, evidence: Evidence) -> np.ndarray:
         columns.append(standardised(column.values[:, None].astype(float)).clip(-FARTHEST, FARTHEST))
     vectors = np.hstack(columns)
     if np.ptp(groups):
-        sums = membership(groups, features.n_groups) @ standardised(vectors)
+        sums = features.members @ standardised(vectors)
         vectors *= np.sqrt((sums**2 / sizes).sum(axis=0) / len(rows))
     if not isinstance(rows, Table):  # long rows would be far from all others
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)

@@ -6,7 +6,6 @@ from math import isfinite
 from typing import Any, Literal, TypeGuard
 
 import numpy as np
-from scipy import sparse
 
 from coterie.data.baskets import Baskets, Rows
 from coterie.data.table import Column, Kind
@@ -82,11 +81,6 @@ class Rule(State):
         return self.required + self.pool
 
 
-def as_matrix(baskets: Baskets) -> sparse.csr_array:
-    entries = np.ones(baskets.n_cells, bool), baskets.indices, baskets.starts.astype(np.int32)
-    return sparse.csr_array(entries, shape=(len(baskets), len(baskets.items)))
-
-
 def contiguous(column: Column) -> Column:
     """A matrix's column is scattered through memory, which slows every pass over it."""
     return replace(column, values=np.ascontiguousarray(column.values))
@@ -99,12 +93,10 @@ class Matcher:
         self.rows, self.items = rows, items
         self.columns: dict[str, Column] = {}
         if isinstance(rows, Baskets):
-            matrix, occurs = as_matrix(rows), np.zeros(len(rows.items), bool)
-            occurs[rows.indices] = True  # a sample keeps the vocabulary of all rows
-            held = np.flatnonzero(occurs)
+            held = rows.held_items()  # a sample keeps the vocabulary of all rows
             places = items.find(rows.items.take(held))
             self.slots = {place: slot for slot, place in enumerate(places[places >= 0].tolist())}
-            self.holders = matrix[:, held[places >= 0]].tocsc()
+            self.holders = rows.matrix()[:, held[places >= 0]].tocsc()
 
     def term(self, term: Term) -> np.ndarray:
         if isinstance(self.rows, Baskets):

@@ -62,10 +62,8 @@ def open_archive(file: File, options: ReadOptions) -> Contents:
         if is_sparse:
             frame, is_sets = _from_matrix(file, _load_matrix(file, arrays), options)
         else:
-            frame, is_sets = (
-                _as_frame(file.name, arrays[_choose(file.name, arrays, options)]),
-                False,
-            )
+            chosen = arrays[_choose(file.name, arrays, options)]
+            frame, is_sets = _as_frame(file.name, chosen), False
         labels = {key: arrays[key] for key in _LABEL_KEYS if key in arrays and len(arrays) > 1}
         beside = [key for key, values in labels.items() if values.shape == (len(frame),)]
         frame = frame.with_columns(_as_series(file.name, labels[key]).alias(key) for key in beside)

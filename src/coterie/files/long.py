@@ -44,7 +44,8 @@ def gather(parts: Sequence[Part], options: ReadOptions, scratch: Scratch) -> tup
         raise DataError(f"--id and --item both name {options.item!r}. Give each its own column.")
     name, names = parts[0].name, (*options.id, options.item)
     n_lines = n_kept = held_bytes = 0
-    held, spilled = [], []
+    held: list[pl.DataFrame] = []
+    spilled: list[Path] = []
     # All the lines of an id fall in one bucket, and a bucket fits in memory even if no run is long.
     most_lines = sum(part.size for part in parts) // (limits.NUMBER_BYTES * len(names))
     n_buckets = most_lines * _RUN_BYTES // (2 * limits.BATCH_BYTES) + 1

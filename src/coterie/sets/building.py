@@ -63,9 +63,9 @@ def build(
 def _with_rare_clusters(draft: "_Draft") -> tuple["_Draft", SetLeaves, Merges]:
     """There is seldom one, so another thread settles the leaves as if there were none."""
     plain = copy(draft)
-    rare, settled = together(draft.rare_clusters, plain.settled)
+    rare, (leaves, merges) = together(draft.rare_clusters, plain.settled)
     if not rare:
-        return plain, *settled
+        return plain, leaves, merges
     draft.add_clusters(rare)
     return draft, *draft.settled()
 

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 from scipy import sparse
 
-from coterie.data.baskets import Baskets
+from coterie.data.baskets import Baskets, has_repeats
 from coterie.data.hashing import hash_baskets
 from coterie.data.vocabulary import Vocabulary
 from coterie.sets.scoring import Scorer
@@ -43,7 +43,8 @@ class SetLeaves(State):
         require_array(summaries.groups, np.int32, [None], low=0, high=len(self))
         require_array(summaries.masses, np.float32, summaries.groups.shape, TINY**2, LARGEST)
         require_lists(summaries.starts, len(self.items), len(summaries.groups))
-        require(max(np.diff(summaries.starts).max(initial=0), 1) <= len(self), "enough leaves")
+        repeats = has_repeats(summaries.starts, summaries.groups, len(self))
+        require(len(self) and not repeats, "leaves that list an item once")
         require(self.smoothing.of_background, "leaves smoothed by the background")
         require_array(self.pins, np.uint64, [None])
         require_array(self.pinned, np.int32, self.pins.shape, low=0, high=len(self))
@@ -104,15 +105,9 @@ class SetLeaves(State):
         scale, bias = self.smoothing.scales(summaries.sizes, length)
         return Scorer.of(summaries, 1 / np.maximum(summaries.background, TINY**2), scale, bias)
 
-    @cached_property
-    def _own_positions(self) -> np.ndarray:
-        return np.arange(len(self.items), dtype=np.int32)
-
     def _scored(self, rows: Baskets) -> tuple[np.ndarray, np.ndarray]:
-        indices, items = rows.indices, rows.items
-        if len(indices) < len(items):  # a few rows of a wide matrix: look up only what they hold
-            indices, items = np.arange(len(indices), dtype=np.int32), items.take(indices)
-        positions = self._own_positions if items is self.items else self.items.find(items)
+        indices, items = rows.to_look_up()
+        positions = self.items.find(items)
         labels, scores = self._scorer.best(rows.starts, indices, positions)
         if len(self.pins):
             hashes = np.empty(len(rows), np.uint64)

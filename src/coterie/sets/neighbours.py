@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from coterie.jit import kernel
+from coterie.modularity import Links
 from coterie.sets.levels import ONE_BY_ONE, Descent, Level, cheapest_merges, relabelled, round_size
 from coterie.sets.smoothing import Smoothing
 from coterie.sets.weighted import TINY, WeightedRows, entropy, renumbered
@@ -35,14 +36,11 @@ TOLERANCE = 0.02  # scores that differ by this share are about equally good
 
 @dataclass(frozen=True)
 class Neighbours:
-    """A graph that links each row to those most like it, as lists of edges by row."""
+    """A graph that links each row to those most like it."""
 
     rows: WeightedRows
     smoothing: Smoothing
-    starts: np.ndarray  # int64
-    ends: np.ndarray  # int32
-    strengths: np.ndarray  # float32
-    degrees: np.ndarray
+    links: Links
 
     @classmethod
     def of(cls, rows: WeightedRows, smoothing: Smoothing) -> Self:
@@ -70,17 +68,19 @@ class Neighbours:
         graph = sparse.csr_array(entries, (n_rows, n_rows))
         graph = graph + graph.T
         starts, degrees = graph.indptr.astype(np.int64), graph.sum(axis=1).astype(float)
-        return cls(rows, smoothing, starts, graph.indices.astype(np.int32), graph.data, degrees)
+        links = Links(starts, graph.indices.astype(np.int32), graph.data, degrees)
+        return cls(rows, smoothing, links)
 
     def descend(self, seed: int, stop_at: int) -> Descent:
         """Merge the groups with the most links for their size, and move rows after each round."""
         order = np.random.default_rng(seed).permutation(len(self.rows))
-        labels = renumbered(np.where(self.degrees > 0, np.arange(len(order)), -1))
-        labels = self._followed(labels, order, max(FIRST_RESOLUTION, stop_at), FIRST_PASSES)
+        labels = renumbered(np.where(self.links.degrees > 0, np.arange(len(order)), -1))
+        labels = self.links.followed(labels, order, max(FIRST_RESOLUTION, stop_at), FIRST_PASSES)
+        labels = renumbered(labels)
         levels: list[Level] = []
         by_items = False
         while True:
-            links = self._links(labels)
+            links = self.links.between(labels)
             count, volumes = len(links), links.sum(axis=1) + TINY
             spread = entropy(volumes)
             # Until rows have moved by their items too, a level looks better than it is.
@@ -91,29 +91,13 @@ class Neighbours:
                 return levels
             costs = np.outer(volumes, volumes) / (links + STRAY_LINK)
             labels = relabelled(labels, cheapest_merges(costs, round_size(count, stop_at))[0])
-            moved = self._followed(labels, order, RESOLUTION, 1)
+            moved = renumbered(self.links.followed(labels, order, RESOLUTION, 1))
             by_items = moved.max() < max(MOVES_BY_ITEMS, 2 * stop_at)
             moved = self.rows.moved(moved, self.smoothing, int(by_items))
             labels = moved if moved.max() + 1 >= max(stop_at, 2) else labels
 
     def is_crisp(self, level: Level) -> bool:
-        return _separation(self._links(level.labels)) > CRISP
-
-    def _links(self, labels: np.ndarray) -> np.ndarray:
-        links = np.zeros((labels.max() + 1,) * 2)
-        _count_links(self.starts, self.ends, self.strengths, labels, links)
-        return links
-
-    def _followed(
-        self, labels: np.ndarray, order: np.ndarray, resolution: float, passes: int
-    ) -> np.ndarray:
-        labels = labels.copy()
-        volumes = np.bincount(labels + 1, self.degrees)[1:]
-        scale, pulls = resolution / self.degrees.sum(), np.zeros_like(volumes)
-        edges = self.starts, self.ends, self.strengths
-        for _ in range(passes):
-            _follow(*edges, self.degrees, order, scale, volumes, pulls, labels)
-        return renumbered(labels)
+        return _separation(self.links.between(level.labels)) > CRISP
 
 
 def central_level(descents: Sequence[Descent]) -> tuple[Level, Descent]:
@@ -162,43 +146,3 @@ def _nearest(
                     rank -= 1
                 strengths[place, rank], ends[place, rank] = strength, other
                 weakest = strengths[place, last]
-
-
-@kernel
-def _follow(
-    starts: np.ndarray, ends: np.ndarray, strengths: np.ndarray, degrees: np.ndarray,
-    order: np.ndarray, scale: float, volumes: np.ndarray, pulls: np.ndarray, labels: np.ndarray,
-) -> None:  # fmt: skip
-    """Move each row in turn to the group that raises modularity most."""
-    for row in order:
-        best = labels[row]
-        if best < 0:
-            continue
-        first, stop = np.uint64(starts[row]), np.uint64(starts[row + 1])
-        for edge in range(first, stop):
-            group = labels[np.uint32(ends[edge])]
-            if group >= 0:
-                pulls[np.uint32(group)] += strengths[edge]
-        volumes[best] -= degrees[row]
-        price = scale * degrees[row]
-        top = pulls[best] - price * volumes[best]
-        for edge in range(first, stop):
-            group = labels[np.uint32(ends[edge])]
-            if group >= 0 and pulls[np.uint32(group)] > 0:
-                if pulls[group] - price * volumes[group] > top:
-                    top, best = pulls[group] - price * volumes[group], group
-                pulls[group] = 0
-        labels[row] = best
-        volumes[best] += degrees[row]
-
-
-@kernel
-def _count_links(
-    starts: np.ndarray, ends: np.ndarray, strengths: np.ndarray, labels: np.ndarray,
-    links: np.ndarray,
-) -> None:  # fmt: skip
-    for row in range(len(labels)):
-        for edge in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-            group = labels[np.uint32(ends[edge])]
-            if group >= 0 and labels[row] >= 0:
-                links[np.uint32(labels[row]), np.uint32(group)] += strengths[edge]

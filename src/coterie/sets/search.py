@@ -113,7 +113,7 @@ class _Search:
 
     def _graph(self) -> Neighbours | None:
         graph = Neighbours.of(self.rows, SPARSE) if self.survey.bursty else None
-        return graph if graph and graph.degrees.any() else None
+        return graph if graph and graph.links.degrees.any() else None
 
     @property
     def _smoothings(self) -> tuple[Smoothing, Smoothing]:

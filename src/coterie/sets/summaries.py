@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from coterie.groups import membership
 from coterie.jit import lean_kernel
 from coterie.state import State
 
@@ -63,12 +64,8 @@ class Summaries(State):
 
     def regrouped(self, places: np.ndarray, n_groups: int) -> Self:
         """Each group added into the one at its place."""
-        starts = np.zeros_like(self.starts)
-        groups, masses = np.empty_like(self.groups), np.empty_like(self.masses)
-        targets = places.astype(np.int32).take(self.groups)
-        _add_repeats(self.starts, targets, self.masses, np.zeros(n_groups), starts, groups, masses)
         sizes, grains = (np.bincount(places, each, n_groups) for each in (self.sizes, self.grains))
-        return type(self)(starts, groups[: starts[-1]], masses[: starts[-1]], sizes, grains)
+        return self.from_matrix(self.matrix @ membership(places, n_groups).T, sizes, grains)
 
     def merge_losses(self, families: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """For each pair of groups, the information about items and the entropy that a merge loses.
@@ -84,24 +81,6 @@ class Summaries(State):
             np.empty(len(self)), information, entropy,
         )  # fmt: skip
         return information, entropy
-
-
-@lean_kernel
-def _add_repeats(
-    starts: np.ndarray, groups: np.ndarray, masses: np.ndarray, totals: np.ndarray,
-    new_starts: np.ndarray, new_groups: np.ndarray, new_masses: np.ndarray,
-) -> None:  # fmt: skip
-    """List each item's groups once, with the sums of their masses."""
-    filled = np.uint64(0)
-    for item in range(len(starts) - 1):
-        for entry in range(np.uint64(starts[item]), np.uint64(starts[item + 1])):
-            new_groups[filled] = group = np.uint32(groups[entry])
-            filled += np.uint64(totals[group] == 0)
-            totals[group] += masses[entry]
-        for entry in range(np.uint64(new_starts[item]), filled):
-            group = np.uint32(new_groups[entry])
-            new_masses[entry], totals[group] = totals[group], 0
-        new_starts[item + 1] = filled
 
 
 @lean_kernel

@@ -31,8 +31,7 @@ class WeightedRows:
 
     @classmethod
     def of(cls, baskets: Baskets, weights: np.ndarray) -> Self:
-        entries = np.ones(baskets.n_cells, bool), baskets.indices, baskets.starts
-        by_item = sparse.csr_array(entries, (len(baskets), len(baskets.items))).tocsc()
+        by_item = baskets.matrix().tocsc()
         lengths = np.maximum(baskets.lengths, 1.0)
         return cls(
             baskets.starts,

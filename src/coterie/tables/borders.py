@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from coterie.groups import mean_by
 from coterie.tables.graph import Graph
-from coterie.tables.sums import mean_by
 
 ROUNDS = 5
 RIDGE = 0.01  # of the mean variance, which keeps the covariance invertible

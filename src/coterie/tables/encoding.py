@@ -159,11 +159,8 @@ def _scaling(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             ends = np.quantile(others, [BULK, 1 - BULK], method="nearest")
             low[column], high[column] = min(ends[0], low[column]), max(ends[1], high[column])
     bulk = np.where(high > low, high - low, 1.0)
-    fences = np.array([low - centres, high - centres, 0 * bulk]) / bulk + [
-        [-FENCE],
-        [FENCE],
-        [FENCE],
-    ]
+    fences = np.array([low - centres, high - centres, 0 * bulk]) / bulk
+    fences += [[-FENCE], [FENCE], [FENCE]]
     gaps = np.diff(marks, axis=1)
     lowest, middle, top = np.median(gaps.reshape(len(gaps), 3, 6), axis=2).T
     is_skewed = (top > SKEWED * lowest) & (top > np.sqrt(SKEWED) * middle) & (middle >= lowest)

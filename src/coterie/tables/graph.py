@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from coterie.jit import lean_kernel
+from coterie.modularity import Links
 from coterie.simd import (
     LANES,
     count_ones,
@@ -73,9 +74,9 @@ class Graph(NamedTuple):
         sizes = np.bincount(self.neighbours[~self.mutual], minlength=count) + weights.shape[1]
         starts = np.concatenate([[0], np.cumsum(sizes)])
         links = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32)
-        volumes, patch_of = np.zeros(count), np.arange(count, dtype=np.int32)
-        _list_links(self.neighbours, self.mutual, weights, starts[:-1].copy(), *links, volumes)
-        _gather(starts, *links, volumes, volumes.copy(), volumes.sum(), np.zeros(count), patch_of)
+        graph = Links(starts, *links, np.zeros(count))
+        _list_links(self.neighbours, self.mutual, weights, starts[:-1].copy(), *graph[1:])
+        patch_of = graph.followed(np.arange(count), np.arange(count), 1, SWEEPS)
         return np.unique(patch_of, return_inverse=True)[1]
 
 
@@ -181,38 +182,3 @@ def _list_links(
                     targets[free[source]], strengths[free[source]] = target, weights[point, place]
                     volumes[source] += weights[point, place]
                     free[source] += 1
-
-
-@lean_kernel
-def _gather(
-    starts: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray,
-    volumes: np.ndarray,
-    patch_volumes: np.ndarray,
-    total: float,
-    pull: np.ndarray,
-    patch_of: np.ndarray,
-) -> None:
-    """The first phase of the Louvain method (Blondel and others, 2008)."""
-    for _ in range(SWEEPS):
-        moved = False
-        for point in range(len(patch_of)):
-            first, last = np.uint64(starts[point]), np.uint64(starts[point + 1])
-            for link in range(first, last):
-                pull[np.uint32(patch_of[np.uint32(targets[link])])] += weights[link]
-            own = best = np.uint32(patch_of[point])
-            patch_volumes[own] -= volumes[point]
-            share = volumes[point] / total
-            best_gain = pull[own] - share * patch_volumes[own]
-            for link in range(first, last):
-                patch = np.uint32(patch_of[np.uint32(targets[link])])
-                gain = pull[patch] - share * patch_volumes[patch]
-                if pull[patch] and gain > best_gain:
-                    best, best_gain = patch, gain
-                pull[patch] = 0
-            patch_volumes[best] += volumes[point]
-            patch_of[point] = best
-            moved |= best != own
-        if not moved:
-            break

@@ -6,6 +6,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from coterie.data.sample import Sample
 from coterie.data.table import Table
+from coterie.groups import mean_by
 from coterie.tables.drawing import draw
 from coterie.tables.encoding import Encoding
 from coterie.tables.graph import FEW_AXES
@@ -15,7 +16,6 @@ from coterie.tables.metric import learn_projection, smoothed
 from coterie.tables.outskirts import bounds, far_clusters
 from coterie.tables.search import Index, fill_from
 from coterie.tables.splitting import split
-from coterie.tables.sums import mean_by
 from coterie.tree import Tree, Trend
 
 WORKING_ROWS = 5_000  # the graph costs their square

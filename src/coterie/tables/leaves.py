@@ -7,10 +7,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from coterie.data.table import BLOCK_CELLS, Table
+from coterie.groups import membership
 from coterie.state import State, require, require_array
 from coterie.tables.encoding import LARGEST_FEATURE, WILD, Encoding
 from coterie.tables.search import Index
-from coterie.tables.sums import sum_by
 from coterie.threads import map_blocks, serial_blas
 
 NEAR_SIDE = 0.3  # in reaches: closer than this, a leaf lies among the known rows
@@ -138,7 +138,7 @@ class TableLeaves(State):
 
     def _adding(self, features: np.ndarray, counts: np.ndarray, leaves: np.ndarray) -> Self:
         totals = self.counts + np.bincount(leaves, counts, len(self))
-        sums = self.means * self.counts[:, None] + sum_by(leaves, features, counts, len(self))
+        sums = self.means * self.counts[:, None] + membership(leaves, len(self), counts) @ features
         return replace(self, counts=totals, means=(sums / totals[:, None]).astype(np.float32))
 
     def _covering(self, other: Self) -> Self:

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coterie.groups import mean_by
 from coterie.jit import inner_kernel, kernel
 from coterie.tables.graph import Graph
-from coterie.tables.sums import mean_by
 
 VALLEY = 3.0  # a border between groups weakens as this power of its relative sparseness
 FAINT = 1e-6  # a link, in neighbours, that only orders groups which no neighbours join

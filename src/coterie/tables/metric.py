@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from coterie.groups import mean_by
 from coterie.tables.encoding import FLAG, Encoding
 from coterie.tables.graph import Graph
-from coterie.tables.sums import mean_by
 
 METRIC_ROWS = 1_500  # enough to estimate a covariance, at a tenth of the full graph's cost
 ROUNDS = 2  # the second sees the patches that noise hid from the first

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from coterie.data.table import Table
+from coterie.groups import mean_by
 from coterie.tables.leaves import TableLeaves
-from coterie.tables.sums import mean_by
 
 EDGE = 0.99  # the share of a cluster's rows that lie inside its edge
 MARGIN = 2.5  # deviations of a cluster that its reach adds to its edge

@@ -4,7 +4,7 @@ No sum here is reordered and none goes through BLAS, so a row's leaf does not de
 in a block.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -121,7 +121,7 @@ def _fill(
                     squares[leaf] += weight * offset * offset
         best = np.uint64(0)
         for leaf in range(n_leaves):
-            best = leaf if squares[leaf] < squares[best] else best
+            best = np.uint64(leaf) if squares[leaf] < squares[best] else best
         for feature in range(width):
             if np.isnan(features[row, feature]):
                 features[row, feature] = means[feature, best]
@@ -129,7 +129,7 @@ def _fill(
 
 @inner_kernel
 def _closest(
-    point: np.ndarray, tables: np.ndarray, table: int, count: int, squares: np.ndarray
+    point: np.ndarray, tables: np.ndarray, table: Any, count: int, squares: np.ndarray
 ) -> tuple[int, np.float32]:
     """The first of a table's first `count` columns that is closest to the point, and its square."""
     _, n_axes, width = tables.shape

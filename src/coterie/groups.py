@@ -1,0 +1,24 @@
+"""Counts, sums and means of groups of rows."""
+
+import numpy as np
+from scipy import sparse
+
+
+def count_by(groups: np.ndarray, n_groups: int, weights: np.ndarray | None = None) -> np.ndarray:
+    """The int64 count of rows in each group, and last of those in none, so that -1 indexes it."""
+    return np.roll(np.bincount(groups + 1, weights, n_groups + 1), -1).astype(np.int64)
+
+
+def membership(
+    groups: np.ndarray, n_groups: int, weights: np.ndarray | None = None
+) -> sparse.csc_array:
+    """Times a matrix, it gives the sum of each group's rows."""
+    weights = np.ones(len(groups), np.int32) if weights is None else weights
+    entries = weights, groups.astype(np.int32), np.arange(len(groups) + 1, dtype=np.int32)
+    return sparse.csc_array(entries, shape=(n_groups, len(groups)))
+
+
+def mean_by(groups: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The mean of each group's rows, in their dtype. It is zero for a group with none."""
+    sizes = np.bincount(groups)
+    return membership(groups, len(sizes), (1 / sizes[groups]).astype(rows.dtype)) @ rows
