@@ -20,7 +20,7 @@ from coterie.data.layout import Layout
 from coterie.errors import require_rows
 from coterie.explain.evidence import Evidence
 from coterie.explain.explained import Explained
-from coterie.groups import count_by
+from coterie.groups import count_by, looked_up
 from coterie.tally import Tally
 from coterie.tree import Trend
 
@@ -102,7 +102,7 @@ class Clusterer(Explained, ABC):
         save(self, path)
 
     def _labels_of(self, rows: Rows) -> np.ndarray:
-        return self._cluster_of.take(self._parts_of(rows))
+        return looked_up(self._cluster_of, self._parts_of(rows))
 
     def _read(self, X: Any) -> Rows:
         """New data in the form that this model was fitted on."""
@@ -144,7 +144,7 @@ class Clusterer(Explained, ABC):
         self._cluster_of = np.append(cluster_of_part, -1).astype(np.int32)
         self.n_clusters_ = int(np.count_nonzero(self._sizes()))
         if isinstance(parts, np.ndarray):
-            self.labels_ = self._cluster_of.take(parts)
+            self.labels_ = looked_up(self._cluster_of, parts)
         elif parts is None:
             self.__dict__.pop("labels_", None)
         else:

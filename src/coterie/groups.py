@@ -3,10 +3,27 @@
 import numpy as np
 from scipy import sparse
 
+from coterie.threads import map_blocks
+
+BLOCK_ROWS = 1 << 16
+
 
 def count_by(groups: np.ndarray, n_groups: int, weights: np.ndarray | None = None) -> np.ndarray:
     """The int64 count of rows in each group, and last of those in none, so that -1 indexes it."""
     return np.roll(np.bincount(groups + 1, weights, n_groups + 1), -1).astype(np.int64)
+
+
+def looked_up(table: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """`table[groups]`, by blocks, since NumPy first copies all the positions to 64 bits."""
+    if len(groups) <= BLOCK_ROWS:
+        return table.take(groups)
+    found = np.empty(len(groups), table.dtype)
+
+    def look_up(start: int, stop: int) -> None:
+        table.take(groups[start:stop], out=found[start:stop], mode="wrap")  # the default buffers
+
+    map_blocks(look_up, len(groups), BLOCK_ROWS)
+    return found
 
 
 def membership(

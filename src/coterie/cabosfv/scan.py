@@ -10,6 +10,7 @@ from coterie.cabosfv import indexed, narrow
 from coterie.cabosfv.indexed import N_SHARED, N_VARYING, SIZE, Index, Scratch
 from coterie.cabosfv.vector import Vectors
 from coterie.data.baskets import Baskets
+from coterie.groups import looked_up
 from coterie.simd import LINE_BITS, LINE_WORDS
 from coterie.threads import map_blocks
 
@@ -85,7 +86,7 @@ def _with_items(clusters: Vectors, rows: Baskets) -> tuple[Vectors, np.ndarray]:
     if clusters.items is rows.items:
         return clusters, rows.indices
     items, positions = clusters.items.union(rows.items)
-    return Vectors(*_arrays(clusters), items), positions[rows.indices]
+    return Vectors(*_arrays(clusters), items), looked_up(positions, rows.indices)
 
 
 def _arrays(vectors: Vectors) -> Arrays:

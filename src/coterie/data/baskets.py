@@ -11,6 +11,7 @@ from scipy import sparse
 from coterie.data.hashing import hash_baskets
 from coterie.data.table import Positions, Table, join_beside, take_beside
 from coterie.data.vocabulary import Vocabulary
+from coterie.groups import looked_up
 from coterie.jit import kernel
 from coterie.threads import map_blocks
 
@@ -83,7 +84,7 @@ class Baskets:
         if items is self.items:
             return self.indices
         indices, own = self.to_look_up()
-        return items.find(own)[indices]
+        return looked_up(items.find(own), indices)
 
     def matrix(self) -> sparse.csr_array:
         """Of booleans, with a column for each item."""
@@ -102,7 +103,7 @@ class Baskets:
         positions = np.full(len(self.items), -1, np.int32)
         positions[kept] = np.arange(len(kept))
         rows = self.from_entries(
-            self.starts.copy(), positions.take(self.indices), self.items.take(kept)
+            self.starts.copy(), looked_up(positions, self.indices), self.items.take(kept)
         )
         return replace(rows, form=self.form, beside=self.beside)
 
@@ -112,7 +113,9 @@ class Baskets:
         used = used[np.argsort(self.items.hashes[used])]
         positions = np.empty(len(self.items), np.int32)
         positions[used] = np.arange(len(used))
-        return replace(self, indices=positions.take(self.indices), items=self.items.take(used))
+        return replace(
+            self, indices=looked_up(positions, self.indices), items=self.items.take(used)
+        )
 
     def _item_counts(self) -> np.ndarray:
         return np.bincount(self.indices, minlength=len(self.items))
@@ -122,7 +125,7 @@ class Baskets:
         return replace(
             self,
             starts=np.concatenate([self.starts, other.starts[1:] + self.starts[-1]]),
-            indices=np.concatenate([self.indices, positions[other.indices]]),
+            indices=np.concatenate([self.indices, looked_up(positions, other.indices)]),
             items=items,
             beside=join_beside(self.beside, other.beside),
         )

@@ -10,7 +10,7 @@ import numpy as np
 
 from coterie.data import frames
 from coterie.data.baskets import Baskets, Rows
-from coterie.data.table import Column, MatrixTable, Table
+from coterie.data.table import BLOCK_CELLS, Column, MatrixTable, Table
 from coterie.data.vocabulary import Vocabulary, column_numbers
 from coterie.errors import DataError, some_of
 from coterie.threads import map_blocks
@@ -241,7 +241,8 @@ def _from_sparse(matrix: Any) -> Baskets:
         raise DataError("A sparse matrix must have rows and columns of real numbers.")
     matrix = matrix.tocsr()
     stored = matrix.data[: matrix.nnz]
-    if not (matrix.has_canonical_format and (not len(stored) or stored.min() > 0)):
+    are_positive = map_blocks(lambda a, b: stored[a:b].min() > 0, len(stored), 8 * BLOCK_CELLS)
+    if not (matrix.has_canonical_format and all(are_positive)):
         matrix = matrix.copy()  # the caller's matrix is never changed
         matrix.sum_duplicates()
         if (negative := matrix.data < 0).any():

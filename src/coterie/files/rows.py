@@ -21,8 +21,8 @@ from coterie.files.plan import Plan
 from coterie.files.readings import explained
 from coterie.files.text import split_lines
 from coterie.files.tokens import number_tokens
+from coterie.groups import looked_up
 
-_RENUMBER_BLOCK = 1 << 16  # `take` widens its indices to 64 bits, so it gets a few at a time
 _WIDE = 64  # columns
 _FLAGS = {spell(str(flag)): flag for flag in (True, False) for spell in (str, str.upper, str.lower)}
 
@@ -60,11 +60,7 @@ class _Numbered:
     def finish(self) -> tuple[np.ndarray, list[str]]:
         """Each value's number, or -1 for null, and the distinct values."""
         numbers, values = frames.factorize_text(pl.concat(self.distinct))
-        codes = self.codes.array()
-        for start in range(0, len(codes), _RENUMBER_BLOCK):
-            block = codes[start : start + _RENUMBER_BLOCK]
-            block[:] = numbers.take(block)
-        return codes, values
+        return looked_up(numbers, self.codes.array()), values
 
 
 def _factorized(column: pl.Series) -> tuple[np.ndarray, pl.Series]:

@@ -39,6 +39,7 @@ class Graph(NamedTuple):
     distances: np.ndarray  # float32, likewise
     overlap: np.ndarray  # float32: the share of neighbours that the two have in common
     mutual: np.ndarray  # bool: whether the neighbour names the point too
+    weights: np.ndarray  # float32: the overlap, and far less of it where that is not so
 
     @classmethod
     def of(cls, points: np.ndarray) -> "Graph":
@@ -53,11 +54,8 @@ class Graph(NamedTuple):
             _compare(neighbours, start, stop, np.full(count, -1, np.int32), overlap, mutual)
 
         map_blocks(compare, count, 8 * BLOCK)
-        return cls(neighbours, distances, overlap, mutual)
-
-    @property
-    def weights(self) -> np.ndarray:
-        return np.where(self.mutual, self.overlap, ONE_WAY * self.overlap)
+        weights = np.where(mutual, overlap, ONE_WAY * overlap)
+        return cls(neighbours, distances, overlap, mutual, weights)
 
     @property
     def bonds(self) -> np.ndarray:
