@@ -130,6 +130,9 @@ def _readers(n_rows, stem):
     def split_lines(path):
         return [line.split(",") for line in path.read_text().splitlines()]
 
+    def lists_by_id(path):
+        return pl.read_csv(path, infer_schema=False).group_by("n", maintain_order=True).agg("item")
+
     formats = {  # name: the suffix, how to write it, the baseline, and our options
         "CSV": (".csv", frame.write_csv, pd.read_csv),
         "gzip CSV": (
@@ -154,7 +157,12 @@ def _readers(n_rows, stem):
         "NumPy": (".npy", partial(np.save, arr=values), np.load),
         "SciPy": (".npz", partial(sparse.save_npz, matrix=matrix), sparse.load_npz),
         "baskets": (".txt", lambda path: path.write_text("\n".join(lines)), split_lines),
-        "long table": (".long.csv", long.write_csv, pd.read_csv),
+        "long table": (".long.csv", long.write_csv, lists_by_id),
+        "long table, shuffled": (
+            ".mixed.csv",
+            long.sample(len(long), shuffle=True, seed=0).write_csv,
+            lists_by_id,
+        ),
     }
     if n_rows < max(SIZES):  # writing a million rows to a workbook takes minutes
         formats["Excel"] = (
@@ -165,7 +173,7 @@ def _readers(n_rows, stem):
     calls = {}
     for name, (suffix, write, baseline) in formats.items():
         write(path := stem.with_suffix(suffix))
-        options = {"id": "n", "item": "item"} if name == "long table" else {}
+        options = {"id": "n", "item": "item"} if name.startswith("long table") else {}
         title = f"`{getattr(baseline, 'func', baseline).__name__}`"
         calls[name] = (partial(coterie.read, path, **options), title, partial(baseline, path))
     return calls

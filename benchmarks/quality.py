@@ -12,6 +12,7 @@ from benchmarks import data, set_peers, table_peers
 from benchmarks.harness import duration, header, in_process, row
 
 DERIVED_SEED = 1000  # no setting was chosen on the sets that this seed derives
+N_DRAWS = 8
 DERIVED_ROWS = range(20, 10_001)  # what every peer can take
 
 
@@ -79,4 +80,28 @@ def derived(threads):
     _table(threads, derived=True)
 
 
-PARTS = (real, derived)
+def _redrawn(family):
+    """The mean score for each order of the columns, not told k and told k."""
+    warnings.simplefilter("ignore")
+    scores = defaultdict(list)
+    for name in data.names(family):
+        rows, truth = data.labelled(family, name)
+        for seed in range(N_DRAWS):
+            order = np.random.default_rng(seed).permutation(rows.shape[1])
+            moved = getattr(rows, "iloc", rows)[:, order]
+            counts = None, len(set(truth) - {data.NOISE})
+            scores[seed].append(
+                [score(truth, default(family)(k).fit_predict(moved)) for k in counts]
+            )
+    return np.mean(list(scores.values()), axis=1).T
+
+
+def draws(threads):
+    """Rows are drawn by their content, so another order of the columns gives another draw."""
+    header("Family", "Mean", "Least", "Most", "Mean, told k", "Least", "Most")
+    for family in *data.SET_FAMILIES, *data.TABLE_FAMILIES:
+        both = in_process(lambda f=family: _redrawn(f), threads)
+        row(f"`{family}`", *(f"{f(means):.3f}" for means in both for f in (np.mean, min, max)))
+
+
+PARTS = (real, draws, derived)

@@ -42,7 +42,7 @@ def thread_map(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Resul
                 turn, job = waiting.popleft()
                 try:
                     results[turn] = work(job)
-                except Exception as error:
+                except BaseException as error:
                     errors[turn] = error
                     waiting.clear()
 

@@ -13,7 +13,7 @@ from coterie.errors import DataError
 from coterie.threads import map_blocks
 
 Kind = Literal["number", "date", "category"]
-Positions = np.ndarray | slice
+Positions = np.ndarray | slice  # whole numbers, and never a mask
 
 BLOCK_CELLS = 1 << 17  # a megabyte of float64: a block stays in cache while it is worked on
 

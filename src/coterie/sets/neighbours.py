@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from coterie.jit import kernel
+from coterie.jit import lean_kernel
+from coterie.lowest import keep_lowest, padded_width
 from coterie.modularity import Links
 from coterie.sets.levels import ONE_BY_ONE, Descent, Level, cheapest_merges, relabelled, round_size
 from coterie.sets.smoothing import Smoothing
@@ -19,7 +20,7 @@ FEWEST_PARTS = 6  # a row's neighbours are at most one in this many rows
 COMMON = 0.2  # an item in a larger share of the rows says little, and would cost the most...
 FEW_ROWS = 200  # ...unless that is fewer rows than this
 LONG_ROW = 12  # items. In a shorter row one rare item would decide, so idf counts for less
-BLOCK_ROWS = 512
+BLOCK_ROWS = 32  # whose scores stay in cache
 FIRST_RESOLUTION = 6  # of modularity, which then gives a few dozen groups or more
 FIRST_PASSES = 3
 RESOLUTION = 1.5  # above 1, so that large groups do not drain small ones
@@ -56,13 +57,15 @@ class Neighbours:
         squares, scales, typical = (each.astype(np.float32) for each in (squares, scales, typical))
 
         def search(start: int, stop: int) -> None:
-            _nearest(
+            scores = np.zeros((stop - start, padded_width(n_rows)), np.float32)
+            _compare(
                 rows.starts, rows.indices, rows.item_starts, rows.item_rows,
-                squares, scales, typical,
-                start, np.zeros(n_rows, np.float32), ends[start:stop], strengths[start:stop],
+                squares, scales, typical, start, scores,
             )  # fmt: skip
+            keep_lowest(scores, ends[start:stop], strengths[start:stop])
 
         map_blocks(search, n_rows, BLOCK_ROWS)
+        strengths = np.maximum(-strengths, 0)
         strengths *= (rows.weights / (strengths.mean(axis=1) + TINY))[:, None]
         entries = strengths.ravel(), ends.ravel(), np.arange(n_rows + 1) * count
         graph = sparse.csr_array(entries, (n_rows, n_rows))
@@ -117,16 +120,14 @@ def _separation(links: np.ndarray) -> float:
     return max(0.0, float((np.trace(links) / links.sum() - chance) / (1 - chance + TINY)))
 
 
-@kernel
-def _nearest(
+@lean_kernel
+def _compare(
     starts: np.ndarray, indices: np.ndarray, item_starts: np.ndarray, item_rows: np.ndarray,
-    squares: np.ndarray, scales: np.ndarray, typical: np.ndarray,
-    first: int, products: np.ndarray, ends: np.ndarray, strengths: np.ndarray,
+    squares: np.ndarray, scales: np.ndarray, typical: np.ndarray, first: int, scores: np.ndarray,
 ) -> None:  # fmt: skip
-    """Each row's neighbours, strongest first, by the cosine less what is typical of both rows."""
-    last = ends.shape[1] - 1
-    for place in range(len(ends)):
-        row = first + place
+    """Score each pair by what is typical of both rows less their cosine. Links are under zero."""
+    for place in range(len(scores)):
+        row, products = first + place, scores[place]
         for cell in range(starts[row], starts[row + 1]):
             item = indices[cell]
             square = squares[item]
@@ -134,15 +135,7 @@ def _nearest(
                 for entry in range(np.uint64(item_starts[item]), np.uint64(item_starts[item + 1])):
                     products[np.uint32(item_rows[entry])] += square
         products[row] = 0
-        scale, usual, weakest = scales[row], typical[row], np.float32(0)
-        for other in range(len(products)):
-            strength = products[other] * scales[other] * scale - typical[other] * usual
-            products[other] = 0
-            if strength > weakest:
-                rank = last
-                while rank > 0 and strengths[place, rank - 1] < strength:
-                    strengths[place, rank] = strengths[place, rank - 1]
-                    ends[place, rank] = ends[place, rank - 1]
-                    rank -= 1
-                strengths[place, rank], ends[place, rank] = strength, other
-                weakest = strengths[place, last]
+        scale, usual = scales[row], typical[row]
+        for other in range(len(scales)):
+            products[other] = typical[other] * usual - products[other] * scales[other] * scale
+        products[len(scales) :] = np.inf

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from coterie.data.baskets import Baskets
-from coterie.jit import kernel
+from coterie.jit import lean_kernel
 from coterie.sets.scoring import Scorer
 from coterie.sets.smoothing import COUNTS, Smoothing
 from coterie.sets.summaries import Summaries
@@ -76,15 +76,17 @@ class WeightedRows:
         """
         sizes = self.sizes(labels)
         starts, votes = np.zeros(self.n_items + 1, np.int64), np.zeros(len(self))
-        groups, masses = np.empty_like(self.item_rows), np.empty_like(self.item_rows, np.float32)
+        room = len(self.item_rows) + 1
+        groups, masses = np.empty(room, np.int32), np.empty(room, np.float32)
         row_scale = item_scale = votes[:0]
         if smoothing is not None:
-            row_scale = smoothing.scales(np.maximum(sizes - 1, TINY), self.length)[0][labels]
-            item_scale = self._item_scale(smoothing)
+            scale, _ = smoothing.scales(np.maximum(sizes - 1, TINY), self.length)
+            row_scale, item_scale = np.append(scale, 0)[labels], self._item_scale(smoothing)
         grains, odds = self.weights / self.lengths, np.ones(len(self))
         _summarise(
             self.item_starts, self.item_rows, labels, grains, 1 / self.lengths, item_scale,
-            row_scale, np.zeros(len(sizes)), starts, groups, masses, votes, odds,
+            row_scale, np.zeros(len(sizes) + 1), np.empty(len(self), np.uint32),
+            starts, groups, masses, votes, odds,
         )  # fmt: skip
         filled = slice(starts[-1])
         grains = np.bincount(labels + 1, grains)[1:]
@@ -119,9 +121,9 @@ class WeightedRows:
 
 def renumbered(labels: np.ndarray) -> np.ndarray:
     """The same groups as int32 from 0 with no gaps. -1, for no group, stays."""
-    used = np.bincount(labels + 1) > 0
-    used[0] = True
-    return (np.cumsum(used) - 2).astype(np.int32)[labels + 1]
+    labels = labels.astype(np.int32)
+    _renumber(labels, np.zeros(labels.max(initial=0) + 2, np.int32))
+    return labels
 
 
 def entropy(sizes: np.ndarray) -> float:
@@ -129,33 +131,45 @@ def entropy(sizes: np.ndarray) -> float:
     return float(-shares @ np.log(shares))
 
 
-@kernel
+@lean_kernel
+def _renumber(labels: np.ndarray, numbers: np.ndarray) -> None:
+    for label in labels:
+        numbers[label + 1] = 1
+    numbers[0] = -1
+    for slot in range(1, len(numbers)):
+        numbers[slot] += numbers[slot - 1]
+    for row in range(len(labels)):
+        labels[row] = numbers[labels[row] + 1]
+
+
+@lean_kernel
 def _summarise(
     item_starts: np.ndarray, item_rows: np.ndarray, labels: np.ndarray,
     row_masses: np.ndarray, copy_masses: np.ndarray, item_scale: np.ndarray, row_scale: np.ndarray,
-    totals: np.ndarray, starts: np.ndarray, groups: np.ndarray, masses: np.ndarray,
-    votes: np.ndarray, odds: np.ndarray,
+    totals: np.ndarray, slots: np.ndarray,
+    starts: np.ndarray, groups: np.ndarray, masses: np.ndarray, votes: np.ndarray, odds: np.ndarray,
 ) -> None:  # fmt: skip
+    """A group's slot in `totals` is its number plus one, so that rows in none need no branch."""
     filled = np.uint64(0)
     for item in range(len(starts) - 1):
-        first, stop = np.uint64(item_starts[item]), np.uint64(item_starts[item + 1])
-        for cell in range(first, stop):
-            row = np.uint32(item_rows[cell])
-            if labels[row] >= 0:
-                group = np.uint32(labels[row])
-                groups[filled] = group  # kept only if the group is new to this item
-                filled += np.uint64(totals[group] == 0)
-                totals[group] += row_masses[row]
-        if len(row_scale):
-            for cell in range(first, stop):
-                row = np.uint32(item_rows[cell])
-                if labels[row] >= 0:
-                    rest = totals[np.uint32(labels[row])] - copy_masses[row]
-                    odds[row] *= 1 + rest * item_scale[item] * row_scale[row]
-                    if odds[row] > HUGE:  # a product for each item is far cheaper than a log
-                        votes[row] += np.log(odds[row])
-                        odds[row] = 1
-        for entry in range(np.uint64(starts[item]), filled):
-            group = np.uint32(groups[entry])
-            masses[entry], totals[group] = totals[group], 0
+        rows = item_rows[item_starts[item] : item_starts[item + 1]]
+        for cell in range(len(rows)):  # apart, since a store whose place comes late holds up loads
+            slots[cell] = labels[np.uint32(rows[cell])] + 1
+        for cell in range(len(rows)):
+            totals[slots[cell]] += row_masses[np.uint32(rows[cell])]
+        totals[0] = 0
+        for cell in range(len(rows) if len(row_scale) else 0):
+            row = np.uint32(rows[cell])
+            rest = totals[slots[cell]] - copy_masses[row]
+            product = odds[row] * (1 + rest * item_scale[item] * row_scale[row])
+            if product > HUGE:  # a product for each item is far cheaper than a log
+                votes[row] += np.log(product)
+                product = 1.0
+            odds[row] = product
+        by_rows = len(rows) < len(totals)
+        for place in range(min(len(rows), len(totals))):
+            slot = slots[place] if by_rows else np.uint32(place)
+            total, totals[slot] = totals[slot], 0
+            groups[filled], masses[filled] = np.int32(slot) - 1, total
+            filled += np.uint64(total > 0)
         starts[item + 1] = filled

@@ -6,17 +6,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from coterie.jit import lean_kernel
+from coterie.lowest import keep_lowest, padded_width
 from coterie.modularity import Links
-from coterie.simd import (
-    LANES,
-    count_ones,
-    lanes_not_above,
-    lesser_lanes,
-    line_of,
-    load_line,
-    lowest_one,
-    store_line,
-)
 from coterie.threads import map_blocks
 
 MOST_NEIGHBOURS = 20
@@ -28,7 +19,6 @@ WIDEST_SPAN = 20.0  # keeps a bond above zero
 FEW_AXES = 3  # up to here a k-d tree beats comparing all pairs
 WIDENING = 1.5  # more neighbours in more axes, where fewer of them are mutual
 BLOCK = 128  # points whose distances to all others stay in cache
-CLASSES = 64  # whole lines, and twice the largest degree
 SWEEPS = 8  # patches barely change after this many
 
 
@@ -95,54 +85,17 @@ def nearest(points: np.ndarray, degree: int) -> tuple[np.ndarray, np.ndarray]:
         lengths = np.einsum("pa,pa->p", points, points)
         # |q|^2 - 2 p.q ranks the q as their distances from p do, and is one matrix product.
         left = np.column_stack([-2 * points, np.ones(count, np.float32)])
-        right = np.zeros((left.shape[1], count + -count % CLASSES), np.float32)
+        right = np.zeros((left.shape[1], padded_width(count)), np.float32)
         right[:-1, :count], right[-1, :count], right[-1, count:] = points.T, lengths, 1e30
 
         def compare(start: int, stop: int) -> None:
-            scores, minima = left[start:stop] @ right, np.empty(CLASSES, np.float32)
-            _keep_least(scores, minima, found[start:stop], distances[start:stop])
+            keep_lowest(left[start:stop] @ right, found[start:stop], distances[start:stop])
 
         map_blocks(compare, count, BLOCK)
         distances = np.sqrt(np.maximum(distances + lengths[:, None], 0))
     is_other = found != np.arange(count)[:, None]
     is_other[is_other.all(axis=1), 0] = False  # among ties, a point may not have found itself
     return found[is_other].reshape(count, degree), distances[is_other].reshape(count, degree)
-
-
-@lean_kernel
-def _keep_least(
-    scores: np.ndarray, minima: np.ndarray, found: np.ndarray, least: np.ndarray
-) -> None:
-    """Each row's lowest scores, in order, and their columns. Of equal scores the first is kept."""
-    width, wanted = scores.shape[1], least.shape[1]
-    for row in range(len(scores)):
-        for lane in range(0, CLASSES, LANES):
-            lowest = line_of(np.float32(np.inf))
-            for first in range(row * width + lane, (row + 1) * width, CLASSES):
-                lowest = lesser_lanes(lowest, load_line(scores, first))
-            store_line(minima, lane, lowest)
-        # Each class of columns has a least score, so enough scores lie under one of those.
-        bound = np.float32(np.inf)
-        for minimum in minima:
-            rank = 0
-            for lane in range(0, CLASSES, LANES):
-                rank += count_ones(lanes_not_above(load_line(minima, lane), line_of(minimum)))
-            bound = min(bound, minimum if rank >= wanted else np.float32(np.inf))
-        kept = 0
-        for first in range(0, width, LANES):
-            lanes = lanes_not_above(load_line(scores, row * width + first), line_of(bound))
-            while lanes:
-                column = first + lowest_one(lanes)
-                lanes &= lanes - np.uint64(1)
-                score, place = scores[row, np.uint64(column)], np.uint64(min(kept, wanted - 1))
-                if kept >= wanted and not score < least[row, place]:
-                    continue
-                while place and least[row, place - np.uint64(1)] > score:
-                    before = place - np.uint64(1)
-                    least[row, place], found[row, place] = least[row, before], found[row, before]
-                    place = before
-                least[row, place], found[row, place] = score, column
-                kept += 1
 
 
 @lean_kernel
