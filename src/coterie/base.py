@@ -150,8 +150,12 @@ class Clusterer(Explained, ABC):
         else:
             self.labels_ = parts.map_blocks(self._cluster_of.take, dtype=np.int32)
 
+    @property
+    def _next_number(self) -> int:
+        return int(self._cluster_of.max()) + 1
+
     def _sizes(self) -> np.ndarray:
-        return count_by(self._cluster_of, 0, self._tally.counts)[:-1]
+        return count_by(self._cluster_of, self._next_number, self._tally.counts)[:-1]
 
     def _evidence(self) -> Evidence:
         self._require_fitted()

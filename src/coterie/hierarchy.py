@@ -184,10 +184,6 @@ class HierarchyClusterer(Streaming):
             clusters = inherited(*rows, cut.max() + 1, self._next_number)[cut]
         return clusters, places
 
-    @property
-    def _next_number(self) -> int:
-        return int(self._cluster_of.max()) + 1
-
     def recut(self, n_clusters: int) -> Self:
         """A new model with the same tree, cut into `n_clusters`. This one is unchanged."""
         self._require_fitted()

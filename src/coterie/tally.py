@@ -7,8 +7,7 @@ import numpy as np
 
 from coterie.data.baskets import Rows
 from coterie.data.sample import Examples
-from coterie.groups import BLOCK_ROWS, count_by
-from coterie.threads import map_blocks
+from coterie.groups import count_by
 
 
 @dataclass(frozen=True)
@@ -20,10 +19,7 @@ class Tally:
 
     @classmethod
     def of(cls, rows: Rows, parts: np.ndarray, n_parts: int) -> Self:
-        counts = count_by(parts[:0], n_parts)
-        step = max(BLOCK_ROWS, n_parts)
-        counts += sum(map_blocks(lambda a, b: count_by(parts[a:b], n_parts), len(parts), step))
-        return cls(counts, Examples.of(rows, parts) if len(rows) else None)
+        return cls(count_by(parts, n_parts), Examples.of(rows, parts) if len(rows) else None)
 
     def __add__(self, other: "Tally") -> "Tally":
         """The later tally may know more parts."""

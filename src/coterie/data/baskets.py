@@ -11,7 +11,7 @@ from scipy import sparse
 from coterie.data.hashing import hash_baskets
 from coterie.data.table import Positions, Table, join_beside, take_beside
 from coterie.data.vocabulary import Vocabulary
-from coterie.groups import looked_up
+from coterie.groups import count_by, looked_up
 from coterie.jit import kernel
 from coterie.threads import map_blocks
 
@@ -118,7 +118,7 @@ class Baskets:
         )
 
     def _item_counts(self) -> np.ndarray:
-        return np.bincount(self.indices, minlength=len(self.items))
+        return count_by(self.indices, len(self.items))[:-1]
 
     def followed_by(self, other: "Baskets") -> Self:
         items, positions = self.items.union(other.items)

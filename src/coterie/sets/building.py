@@ -1,7 +1,6 @@
 """From the clusters of a sample's first rows to the leaves and the tree of a model."""
 
 import dataclasses
-from copy import copy
 
 import numpy as np
 from msgspec.structs import replace
@@ -9,6 +8,7 @@ from msgspec.structs import replace
 from coterie.data.baskets import Baskets
 from coterie.data.sample import Sample
 from coterie.errors import DataError
+from coterie.groups import count_by
 from coterie.sets.leaves import SetLeaves
 from coterie.sets.levels import cheapest_merges, relabelled
 from coterie.sets.search import Found, find_clusters, row_weights
@@ -48,7 +48,7 @@ def build(
             may_add_clusters = n_clusters is None and found.labels.max() > 0
             draft.take_in_other_rows(may_add_clusters)
             if may_add_clusters and len(sample) > len(found.labels) and not found.bursty:
-                draft, leaves, merges = _with_rare_clusters(draft)
+                leaves, merges = draft.settled_with_rare_clusters()
             else:
                 leaves, merges = draft.settled()
             if draft.n_clusters >= (n_clusters or 0):
@@ -58,16 +58,6 @@ def build(
         leaves = draft.pinned()
     tree = Tree(np.array(merges, np.int32).reshape(-1, 2), _trend(found))
     return leaves, tree, n_clusters or draft.n_clusters
-
-
-def _with_rare_clusters(draft: "_Draft") -> tuple["_Draft", SetLeaves, Merges]:
-    """There is seldom one, so another thread settles the leaves as if there were none."""
-    plain = copy(draft)
-    rare, (leaves, merges) = together(draft.rare_clusters, plain.settled)
-    if not rare:
-        return plain, leaves, merges
-    draft.add_clusters(rare)
-    return draft, *draft.settled()
 
 
 class _Draft:
@@ -98,7 +88,23 @@ class _Draft:
             self.labels[is_out] = len(self.clusters)
             self.clusters = np.append(self.clusters, len(sizes) if is_apart else sizes.argmin())
 
-    def rare_clusters(self) -> list[np.ndarray]:
+    def settled_with_rare_clusters(self) -> tuple[SetLeaves, Merges]:
+        """There is seldom one, so other threads settle the leaves as if there were none."""
+        leaves = self._leaves()
+        merges, rare, (_, wins) = together(
+            lambda: _merges(leaves.summaries, self.clusters),
+            self._rare_clusters,
+            lambda: self._winners(leaves),
+        )
+        if wins.all() and not rare:
+            return leaves, merges
+        for mask in rare:
+            self.labels[mask] = len(self.clusters)
+            self.clusters = np.append(self.clusters, self.clusters.max() + 1)
+        self._drop_empty_leaves()
+        return self.settled()
+
+    def _rare_clusters(self) -> list[np.ndarray]:
         """A mask for each cluster of which the first rows held too few to pay for it."""
         clusters = relabelled(self.labels, self.clusters)
         count = int(SUSPECT_SHARE * len(clusters))
@@ -111,15 +117,9 @@ class _Draft:
             return []
         kinds = np.full(len(clusters), -1, np.int32)
         kinds[new] = find_clusters(self.sample.take(new), None).labels
-        rare, _ = self.rows.summarise(kinds)
+        rare = self._summaries(kinds)
         is_coherent = _overlaps(rare) >= COHERENT * np.median(_overlaps(summaries))
         return [kinds == kind for kind in np.flatnonzero(is_coherent & (rare.sizes >= FEWEST_RARE))]
-
-    def add_clusters(self, masks: list[np.ndarray]) -> None:
-        for mask in masks:
-            self.labels[mask] = len(self.clusters)
-            self.clusters = np.append(self.clusters, self.clusters.max() + 1)
-        self._drop_empty_leaves()
 
     def set_odd_rows_apart(self, count: int) -> Merges:
         """Make a cluster of each of the rows that fit worst. Returns the merges of all leaves."""
@@ -130,7 +130,7 @@ class _Draft:
         odd = np.delete(order, plainest)[:count]
         self.labels[odd] = -1
         self._drop_empty_leaves()
-        merges = _merges(self.rows.summarise(self.labels)[0], self.clusters)
+        merges = _merges(self._summaries(self.labels), self.clusters)
         numbers, first_leaves = np.unique(self.clusters, return_index=True)
         hosts = first_leaves[np.searchsorted(numbers, clusters[odd])]
         self.labels[odd] = len(self.clusters) + np.arange(len(odd))
@@ -142,8 +142,7 @@ class _Draft:
         """The leaves and their merges, once those that win no row have given theirs up."""
         while True:
             leaves = self._leaves()
-            winners = leaves.assign(self.sample.rows)
-            wins = np.bincount(winners + 1, minlength=len(leaves) + 1)[1:] > 0
+            winners, wins = self._winners(leaves)
             if wins.all():
                 return leaves, _merges(leaves.summaries, self.clusters)
             self.labels = np.where(wins[self.labels], self.labels, winners)
@@ -154,13 +153,24 @@ class _Draft:
         labels, firsts = np.unique(self.labels, return_index=True)
         return self._leaves().with_pins(self.sample.hashes[firsts[labels >= 0]])
 
+    def _winners(self, leaves: SetLeaves) -> tuple[np.ndarray, np.ndarray]:
+        """The leaf that each row is assigned, and whether each leaf wins any."""
+        winners = leaves.assign(self.sample.rows)
+        return winners, count_by(winners, len(leaves))[:-1] > 0
+
     def _drop_empty_leaves(self) -> None:
         self.clusters = self.clusters[np.unique(self.labels[self.labels >= 0])]
         self.labels = renumbered(self.labels)
 
     def _leaves(self) -> SetLeaves:
-        summaries, _ = self.rows.summarise(self.labels)
-        return SetLeaves.of(self.sample.rows.items, summaries, self.smoothing)
+        return SetLeaves.of(self.sample.rows.items, self._summaries(self.labels), self.smoothing)
+
+    def _summaries(self, labels: np.ndarray) -> Summaries:
+        rows, held = self.rows, np.flatnonzero(labels >= 0)
+        if 4 * len(held) < len(rows):  # quicker to transpose these few than to pass over all
+            rows = WeightedRows.of(self.sample.rows.take(held), rows.weights[held])
+            labels = labels[held]
+        return rows.summarise(labels)[0]
 
 
 def _overlaps(summaries: Summaries) -> np.ndarray:

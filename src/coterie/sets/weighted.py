@@ -27,7 +27,6 @@ class WeightedRows:
     weights: np.ndarray
     lengths: np.ndarray  # at least 1, for division
     length: float  # the mean
-    background: np.ndarray  # each item's share of the mass
 
     @classmethod
     def of(cls, baskets: Baskets, weights: np.ndarray) -> Self:
@@ -40,21 +39,28 @@ class WeightedRows:
             weights,
             lengths,
             float(weights @ lengths / weights.sum()),
-            by_item.T @ (weights / lengths) / weights.sum(),
         )
 
     @cached_property
     def indices(self) -> np.ndarray:
         """Each row's items as int32. They are sorted, so their given order leaves no trace."""
+        return self._by_item().T.tocsr().indices.astype(np.int32)
+
+    @cached_property
+    def background(self) -> np.ndarray:
+        """Each item's share of the mass."""
+        return self._by_item() @ (self.weights / self.lengths) / self.weights.sum()
+
+    def _by_item(self) -> sparse.csr_array:
         entries = np.ones(len(self.item_rows), bool), self.item_rows, self.item_starts
-        return sparse.csc_array(entries, (len(self), self.n_items)).tocsr().indices.astype(np.int32)
+        return sparse.csr_array(entries, (self.n_items, len(self)))
 
     def __len__(self) -> int:
         return len(self.weights)
 
     @property
     def n_items(self) -> int:
-        return len(self.background)
+        return len(self.item_starts) - 1
 
     def matrix(self) -> sparse.csr_array:
         entries = np.ones(len(self.indices)), self.indices, self.starts
