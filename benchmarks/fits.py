@@ -2,12 +2,13 @@
 
 from functools import partial
 
+import numba
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks import data, loads
-from benchmarks.harness import duration, header, row, time_call
+from benchmarks.harness import best_of, duration, header, in_process, row, time_call
 from coterie import CABOSFV, EntropyTrend, SetClusterer, TableClusterer, datasets
 
 
@@ -117,35 +118,50 @@ def tables(threads):
     )
 
 
+GROWING = {
+    "CABOSFV, 10 clusters": (CABOSFV(), lambda n: datasets.make_planted_sets(n, 200, 10)),
+    "EntropyTrend, 10 columns": (EntropyTrend(), loads.boxes),
+    "EntropyTrend, no tolerance": (EntropyTrend(128, 0), lambda n: loads.boxes(n, 2)),
+    "SetClusterer, 10 clusters": (SetClusterer(), lambda n: loads.noisy_sets(n, 10)),
+    "SetClusterer, 100 clusters": (SetClusterer(), lambda n: loads.noisy_sets(n, 100)),
+    "SetClusterer, as many items as rows": (SetClusterer(), lambda n: loads.noisy_sets(n, 20, n)),
+    "TableClusterer, 10 columns": (TableClusterer(), lambda n: loads.gaussians(n, 10, 10)),
+    "TableClusterer, 50 columns": (TableClusterer(), lambda n: loads.gaussians(n, 50, 20)),
+}
+N_PAIRS = 15
+
+
 def growth(threads):
-    """Ten times the rows, and then two threads."""
-    header("Fit", "100,000 rows", "A million rows", "Growth", "Two threads", "Speed-up")
-    for name, model, make in [
-        ("CABOSFV, 10 clusters", CABOSFV(), lambda n: datasets.make_planted_sets(n, 200, 10)),
-        ("EntropyTrend, 10 columns", EntropyTrend(), loads.boxes),
-        ("EntropyTrend, no tolerance", EntropyTrend(128, 0), lambda n: loads.boxes(n, 2)),
-        ("SetClusterer, 10 clusters", SetClusterer(), lambda n: loads.noisy_sets(n, 10)),
-        ("SetClusterer, 100 clusters", SetClusterer(), lambda n: loads.noisy_sets(n, 100)),
-        (
-            "SetClusterer, as many items as rows",
-            SetClusterer(),
-            lambda n: loads.noisy_sets(n, 20, n),
-        ),
-        ("TableClusterer, 10 columns", TableClusterer(), lambda n: loads.gaussians(n, 10, 10)),
-        ("TableClusterer, 50 columns", TableClusterer(), lambda n: loads.gaussians(n, 50, 20)),
-    ]:
-        small, large, paired = (
-            _time(partial(make, n), model.fit_predict, count)
-            for n, count in [(10**5, 1), (10**6, 1), (10**6, 2)]
-        )
+    header("Fit", "100,000 rows", "A million rows", "Growth")
+    for name, (model, make) in GROWING.items():
+        small, large = (_time(partial(make, n), model.fit_predict, threads) for n in (10**5, 10**6))
         row(
             name,
             duration(small.seconds),
             f"{duration(large.seconds)}, {large.megabytes:.0f} MB",
             f"{large.seconds / small.seconds:.1f}x",
-            duration(paired.seconds),
-            f"{large.seconds / paired.seconds:.2f}x",
         )
 
 
-PARTS = (cabosfv, cabosfv_thresholds, entropy_trend, sets, tables, growth)
+def _in_turn(model, make, n_rows):
+    """Seconds on one thread and then on two, many times, since a machine's speed drifts."""
+    rows, _ = make(n_rows)
+
+    def seconds(threads):
+        numba.config.NUMBA_NUM_THREADS = threads
+        return best_of(lambda: model.fit(rows), most=1)[0]
+
+    return np.array([[seconds(1), seconds(2)] for _ in range(1 + N_PAIRS)][1:])
+
+
+def two_threads(threads):
+    header("Fit", "Rows", "One thread", "Two threads", "Speed-up", "Its middle half")
+    for name, (model, make) in GROWING.items():
+        for n_rows in (10**6, 3 * 10**6) if "Clusterer" in name else (10**6,):
+            pairs = in_process(partial(_in_turn, model, make, n_rows), 2)
+            low, middle, high = np.percentile(pairs[:, 0] / pairs[:, 1], [25, 50, 75])
+            times = map(duration, np.median(pairs, axis=0))
+            row(name, f"{n_rows:,}", *times, f"{middle:.2f}x", f"{low:.2f} to {high:.2f}")
+
+
+PARTS = (cabosfv, cabosfv_thresholds, entropy_trend, sets, tables, growth, two_threads)
