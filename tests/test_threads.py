@@ -1,3 +1,5 @@
+import multiprocessing
+import os
 import threading
 import time
 
@@ -32,3 +34,16 @@ def test_the_error_of_the_earliest_job_is_raised_though_it_comes_last():
     with pytest.raises(IndexError, match="job 0"):
         thread_map(work, range(9))
     assert thread_count() == 3
+
+
+def meet_in_threes():
+    all_here = threading.Barrier(3, timeout=30)
+    return sorted(thread_map(lambda _: all_here.wait(), range(3)))
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="it forks")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_gets_threads_of_its_own():
+    assert meet_in_threes() == [0, 1, 2]
+    with multiprocessing.get_context("fork").Pool(1) as children:
+        assert children.apply(meet_in_threes) == [0, 1, 2]

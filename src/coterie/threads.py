@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from itertools import islice
@@ -28,8 +28,14 @@ def _enter_pool() -> None:
     _this_thread.in_pool = True
 
 
+@cache
+def _pool(n_threads: int) -> ThreadPoolExecutor:
+    """It is kept, since a new thread shares its maker's core for the first milliseconds."""
+    return ThreadPoolExecutor(n_threads, "coterie", _enter_pool)
+
+
 def thread_map(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
-    """`[work(job) for job in jobs]`, in threads. A pool lives for one call, so fork is safe."""
+    """`[work(job) for job in jobs]`, in threads. The earliest job's error is raised."""
     queue = list(jobs)
     n_helpers = min(thread_count(), len(queue)) - 1
     if n_helpers < 1:
@@ -47,15 +53,14 @@ def thread_map(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Resul
                     waiting.clear()
 
     # The caller works too: if it waited for each result, it would take the GIL from those who do.
-    with ThreadPoolExecutor(n_helpers, initializer=_enter_pool) as pool:
-        try:
-            _enter_pool()
-            for _ in range(n_helpers):
-                pool.submit(take_turns)
-            take_turns()
-        finally:
-            waiting.clear()
-            _this_thread.in_pool = False
+    helpers = [_pool(thread_count() - 1).submit(take_turns) for _ in range(n_helpers)]
+    try:
+        _enter_pool()
+        take_turns()
+    finally:
+        waiting.clear()
+        _this_thread.in_pool = False
+        wait([helper for helper in helpers if not helper.cancel()])  # another fit may hold them
     if errors:
         raise errors[min(errors)]
     return [results[turn] for turn in range(len(queue))]
@@ -117,3 +122,4 @@ def _blas() -> ThreadpoolController:
 serial_blas = _SerialBlas()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=lambda: _SerialBlas.__init__(serial_blas))
+    os.register_at_fork(after_in_child=_pool.cache_clear)  # its threads stay with the parent

@@ -1,6 +1,7 @@
 """Bounded samples of rows. Samples of batches add up to a sample of the whole."""
 
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from coterie.data.baskets import Baskets
 from coterie.data.distinct import distinct_by_range
 from coterie.data.table import Positions, Table
+from coterie.threads import thread_map
 
 R = TypeVar("R", Baskets, Table)
 
@@ -91,15 +93,20 @@ def _draw(
     hashes: np.ndarray, copies: np.ndarray | None, limit: int
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """Positions of the `limit` distinct rows of lowest key, their copies, and the next key."""
-    likely, n_lower = [], 0
-    for firsts, totals in distinct_by_range(hashes, copies):
-        # A lone row cannot be drawn if `limit + 1` hashes are lower.
-        kept = slice(None) if n_lower <= limit else np.flatnonzero(totals > 1)
-        likely.append((firsts[kept], totals[kept]))
-        n_lower += len(firsts)
-    firsts, totals = map(np.concatenate, zip(*likely, strict=True))
-    drawn = keys(hashes[firsts], totals)
-    order = np.argsort(drawn)
+    ranges = distinct_by_range(hashes, copies)
+    n_lower = accumulate((len(firsts) for firsts, _ in ranges), initial=0)
+
+    def contenders(job: tuple[tuple[np.ndarray, np.ndarray], int]) -> tuple[np.ndarray, ...]:
+        (firsts, totals), n_lower = job
+        if n_lower > limit:  # a lone row cannot be drawn if so many hashes are lower
+            firsts, totals = firsts[repeats := np.flatnonzero(totals > 1)], totals[repeats]
+        drawn = keys(hashes[firsts], totals)
+        order = np.argsort(drawn)
+        return firsts[order], totals[order], drawn[order]
+
+    found = thread_map(contenders, zip(ranges, n_lower, strict=False))
+    firsts, totals, drawn = map(np.concatenate, zip(*found, strict=True))
+    order = np.argsort(drawn, kind="stable")  # which merges the sorted runs
     threshold = float(drawn[order[limit]]) if len(order) > limit else np.inf
     return firsts[order[:limit]], totals[order[:limit]], threshold
 

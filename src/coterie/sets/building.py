@@ -1,6 +1,7 @@
 """From the clusters of a sample's first rows to the leaves and the tree of a model."""
 
 import dataclasses
+from functools import cache
 
 import numpy as np
 from msgspec.structs import replace
@@ -90,14 +91,14 @@ class _Draft:
 
     def settled_with_rare_clusters(self) -> tuple[SetLeaves, Merges]:
         """There is seldom one, so other threads settle the leaves as if there were none."""
-        leaves = self._leaves()
-        merges, rare, (_, wins) = together(
-            lambda: _merges(leaves.summaries, self.clusters),
+        leaves = cache(self._leaves)
+        rare, merges, (_, wins) = together(
             self._rare_clusters,
-            lambda: self._winners(leaves),
+            lambda: _merges(leaves().summaries, self.clusters),
+            lambda: self._winners(leaves()),
         )
         if wins.all() and not rare:
-            return leaves, merges
+            return leaves(), merges
         for mask in rare:
             self.labels[mask] = len(self.clusters)
             self.clusters = np.append(self.clusters, self.clusters.max() + 1)

@@ -9,7 +9,8 @@ from coterie.tables.clouds import is_cloud
 from coterie.tables.cutting import around_clouds
 from coterie.tables.graph import FEW_AXES, FEWEST_NEIGHBOURS, Graph
 from coterie.tables.islands import islands
-from coterie.tables.merging import FOR_MANY_AXES, FOR_SHAPES, Merges
+from coterie.tables.merging import FOR_MANY_AXES, FOR_SHAPES, Merges, link_layers
+from coterie.threads import together
 from coterie.tree import Tree, Trend
 
 SCORE_NAME = "separation"
@@ -31,11 +32,13 @@ class Grouping(NamedTuple):
     ) -> "Grouping":
         """`points` are the features under the projection."""
         graph, has_shapes = Graph.of(points), points.shape[1] <= FEW_AXES
-        widths = graph.distances[:, -1]
-        is_stray = widths > STRAY * np.median(widths[graph.neighbours], axis=1)
         repeated = len(points) <= FEWEST_NEIGHBOURS and weights.min() >= REPEATED
-        patch_of = np.arange(len(points)) if repeated else graph.patches(graph.weights)
-        merges = Merges.of(points, graph, patch_of)
+        patch_of, is_stray, links = together(
+            lambda: np.arange(len(points)) if repeated else graph.patches(graph.weights),
+            lambda: _strays(graph),
+            lambda: link_layers(graph),
+        )
+        merges = Merges.of(points, graph.neighbours, links, patch_of)
         scores = merges.scores(FOR_SHAPES if has_shapes else FOR_MANY_AXES)[: MOST_CLUSTERS - 1]
         trend = Trend(SCORE_NAME, np.arange(len(scores), dtype=np.int64) + 2, scores)
         pairs, n_clusters = merges.pairs, len(merges.pairs) + 1
@@ -53,6 +56,11 @@ class Grouping(NamedTuple):
         if not has_shapes and not len(bridges) and 1 < level < tree.n_leaves:
             patch_of = straightened(points, graph, patch_of, tree.cut(level))
         return cls(patch_of, tree.cut(n_clusters)[patch_of], is_stray & ~on_island, tree)
+
+
+def _strays(graph: Graph) -> np.ndarray:
+    widths = graph.distances[:, -1]
+    return widths > STRAY * np.median(widths[graph.neighbours], axis=1)
 
 
 def _with_islands(

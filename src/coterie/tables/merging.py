@@ -36,18 +36,21 @@ class Merges(NamedTuple):
     volumes: np.ndarray  # (patches - 1, 2): each group's share of the graph's weight
 
     @classmethod
-    def of(cls, points: np.ndarray, graph: Graph, patch_of: np.ndarray) -> "Merges":
+    def of(
+        cls,
+        points: np.ndarray,
+        neighbours: np.ndarray,
+        links: list[np.ndarray],
+        patch_of: np.ndarray,
+    ) -> "Merges":
         count = int(patch_of.max()) + 1
-        cells = (patch_of[:, None] * count + patch_of[graph.neighbours]).ravel()
+        cells = (patch_of[:, None] * count + patch_of[neighbours]).ravel()
 
         def between_patches(weights: np.ndarray) -> np.ndarray:
             one_way = np.bincount(cells, weights.ravel(), count * count).reshape(count, count)
             return one_way + one_way.T
 
-        widths = graph.distances.mean(axis=1)
-        bonds, sparseness = graph.bonds, np.log(widths + 1e-6 * widths.mean() + 1e-15)
-        borders = bonds * (sparseness[:, None] + sparseness[graph.neighbours]) / 2
-        layers = np.array([between_patches(each) for each in (bonds, borders, graph.weights)])
+        layers = np.array([between_patches(each) for each in links])
         volumes = layers.sum(axis=2)
         peaks = volumes[1] / volumes[0]
         faint = FAINT * _closeness(mean_by(patch_of, points).astype(float))
@@ -78,6 +81,13 @@ class Merges(NamedTuple):
         rise += CUT_WEIGHT * np.diff(np.log(cut + NO_CUT))
         quality = scoring.modularity_weight * modularity + SMALLEST_WEIGHT * np.log(smallest)
         return rise * np.sqrt(entropy.clip(0)) + quality
+
+
+def link_layers(graph: Graph) -> list[np.ndarray]:
+    """Each link's bond, that times the log sparseness at its ends, and its plain weight."""
+    widths = graph.distances.mean(axis=1)
+    bonds, sparseness = graph.bonds, np.log(widths + 1e-6 * widths.mean() + 1e-15)
+    return [bonds, bonds * (sparseness[:, None] + sparseness[graph.neighbours]) / 2, graph.weights]
 
 
 def _closeness(centres: np.ndarray) -> np.ndarray:
