@@ -144,7 +144,7 @@ def _from_pandas(name: str, series: Any) -> Column:
     if dtype.kind in "iuf":
         return Column(name, "number", series.to_numpy(float, na_value=np.nan))
     if dtype.kind == "M":
-        return _from_array(name, series.to_numpy("M8[us]", na_value=np.datetime64("NaT")))
+        return _from_array(name, series.to_numpy("M8[us]", na_value=np.datetime64("NaT", "us")))
     try:
         codes, values = series.factorize()
     except (TypeError, NotImplementedError):
