@@ -95,10 +95,14 @@ def _print_sized(first: str, columns: list[dict]) -> None:
 
 
 def _timed(calls):
-    baselines = {title: theirs for _, title, theirs in calls.values()}
-    seconds = {title: _seconds(theirs) for title, theirs in baselines.items()}
+    def key(title, theirs):  # a baseline is timed once for each file that it reads
+        return title, getattr(theirs, "args", ())
+
+    baselines = {key(title, theirs): theirs for _, title, theirs in calls.values()}
+    seconds = {each: _seconds(theirs) for each, theirs in baselines.items()}
     return {
-        name: (_seconds(ours), title, seconds[title]) for name, (ours, title, _) in calls.items()
+        name: (_seconds(ours), title, seconds[key(title, theirs)])
+        for name, (ours, title, theirs) in calls.items()
     }
 
 

@@ -9,6 +9,9 @@ import numpy as np
 
 from coterie.data.hashing import hash_integers, hash_texts
 from coterie.state import State, require
+from coterie.threads import map_blocks
+
+BLOCK_ITEMS = 1 << 16
 
 
 class Vocabulary(State):
@@ -42,7 +45,9 @@ class Vocabulary(State):
         """A uint64 for each value, which depends on that value alone."""
         hashes = np.zeros(len(self), np.uint64)
         if self.values.dtype == np.int64:
-            hash_integers(self.values, hashes)
+            map_blocks(
+                lambda a, b: hash_integers(self.values[a:b], hashes[a:b]), len(self), BLOCK_ITEMS
+            )
         elif len(self):
             spell = repr if set(map(type, self.values)) <= {str, int} else _spelling
             text = bytearray("\0".join(map(spell, self.values)), errors="replace", encoding="utf-8")
@@ -62,10 +67,15 @@ class Vocabulary(State):
         """The int32 position here of each of `other`'s values, or -1."""
         if other is self:
             return np.arange(len(self), dtype=np.int32)
-        if len(self) and self.values.dtype == other.values.dtype == np.int64:
+        if len(self) and len(other) and self.values.dtype == other.values.dtype == np.int64:
             order, ascending = self._sorted
-            nearest = order.take(np.searchsorted(ascending, other.values), mode="clip")
-            return np.where(self.values[nearest] == other.values, nearest, np.int32(-1))
+
+            def search(start: int, stop: int) -> np.ndarray:
+                wanted = other.values[start:stop]
+                nearest = order.take(np.searchsorted(ascending, wanted), mode="clip")
+                return np.where(self.values[nearest] == wanted, nearest, np.int32(-1))
+
+            return np.concatenate(map_blocks(search, len(other), BLOCK_ITEMS))
         found = map(self._position_of.get, other.values.tolist(), repeat(-1))
         return np.fromiter(found, np.int32, len(other))
 
