@@ -109,6 +109,7 @@ def _timed(calls):
 def _measure(make_calls):
     warnings.simplefilter("ignore")
     dask.config.set(num_workers=thread_count())
+    pd.options.mode.max_threads = thread_count()
     with tempfile.TemporaryDirectory() as folder:
         for ours, _, theirs in make_calls(1000, Path(folder, "warm")).values():
             ours(), theirs()

@@ -1,5 +1,6 @@
 """What a user would write without coterie: `python benchmarks/scripts.py NAME IN OUT K`."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -61,5 +62,6 @@ def streamed_table(path, out, k):
 
 
 if __name__ == "__main__":
+    pd.options.mode.max_threads = int(os.environ.get("OMP_NUM_THREADS", os.cpu_count()))
     name, path, out, k = sys.argv[1:]
     globals()[name](path, out, int(k))
