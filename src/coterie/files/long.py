@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +17,12 @@ from coterie.files.options import ReadOptions
 from coterie.files.parts import HeldPart, Part
 from coterie.files.text import Scratch
 
-_LINE, _ITEM, _BUCKET = "line", "item", "bucket"
+_LINE, _ITEM, _HASH = "line", "item", "hash"
 _IDS = pl.exclude(_LINE, _ITEM)  # they are named by their positions
-_RUN_BYTES, _ITEM_BYTES = 64, 4  # to group a run of lines, with its id's text and hash, and an item
-_ROW_GROUP = 1 << 14  # small, so that a read of one bucket skips nearly all of the others
+_HASHES = 1 << 32
+_RUN_BYTES = 64  # to group a run of lines, with its id's text and hash
+_CODE_BYTES, _TEXT_BYTES = 4, 24  # for an item, as it is first held and as a file gives it back
+_GROUP_ITEMS = 1 << 15  # few in a row group, so that a read of one range skips nearly all others
 
 
 @dataclass(frozen=True)
@@ -33,8 +36,7 @@ class _GatheredPart(Part):
     size: int
 
     def cells(self) -> pl.DataFrame:
-        in_range = pl.col(_LINE).is_between(*self.lines, closed="left")
-        return _named(_matching(self.paths, in_range).sort(_LINE), self.names)
+        return _named(_within(self.paths, _LINE, self.lines).sort(_LINE), self.names)
 
 
 def gather(parts: Sequence[Part], options: ReadOptions, scratch: Scratch) -> tuple[list[Part], int]:
@@ -43,32 +45,30 @@ def gather(parts: Sequence[Part], options: ReadOptions, scratch: Scratch) -> tup
     if options.item in options.id:
         raise DataError(f"--id and --item both name {options.item!r}. Give each its own column.")
     name, names = parts[0].name, (*options.id, options.item)
-    n_lines = n_kept = held_bytes = 0
+    n_lines = n_kept = n_runs = held_bytes = 0
     held: list[pl.DataFrame] = []
     spilled: list[Path] = []
-    # All the lines of an id fall in one bucket, and a bucket fits in memory even if no run is long.
-    most_lines = sum(part.size for part in parts) // (limits.NUMBER_BYTES * len(names))
-    n_buckets = most_lines * _RUN_BYTES // (2 * limits.BATCH_BYTES) + 1
     for part in parts:
         progress.report("Reading", n_lines)
         lines = part.cells()
         held.append(runs := _runs(name, lines, n_lines, options))
         n_items = int(runs[_ITEM].list.len().sum())
-        n_lines, n_kept = n_lines + len(lines), n_kept + n_items
-        held_bytes += _RUN_BYTES * len(runs) + _ITEM_BYTES * n_items
+        n_lines, n_kept, n_runs = n_lines + len(lines), n_kept + n_items, n_runs + len(runs)
+        held_bytes += _RUN_BYTES * len(runs) + _CODE_BYTES * n_items
         room = 2 * limits.BATCH_BYTES if spilled else limits.MEMORY_BYTES
         if held_bytes > room or (spilled and part is parts[-1]):
-            bucket = (pl.struct(_IDS).hash() % n_buckets).alias(_BUCKET)
-            spilled.append(
-                _saved(pl.concat(held).with_columns(bucket).sort(_BUCKET, _LINE), scratch)
-            )
+            hashed = pl.concat(held).with_columns((pl.struct(_IDS).hash() % _HASHES).alias(_HASH))
+            spilled.append(_saved(hashed.sort(_HASH, _LINE), scratch))
             held, held_bytes = [], 0
     if not n_kept:
         raise DataError(f"{name} has no line with a value in {', '.join(map(repr, options.id))}.")
     if not spilled:
         return [HeldPart(name, _named(_grouped(pl.concat(held)), names))], n_lines - n_kept
-    buckets = (_matching(spilled, pl.col(_BUCKET) == number) for number in range(n_buckets))
-    paths = tuple(_saved(_grouped(bucket.drop(_BUCKET)), scratch) for bucket in buckets)
+    # All the runs of an id fall in one bucket, which is a range of hashes that fits in memory.
+    n_buckets = (_RUN_BYTES * n_runs + _TEXT_BYTES * n_kept) // (2 * limits.BATCH_BYTES) + 1
+    bounds = pairwise(_HASHES * number // n_buckets for number in range(n_buckets + 1))
+    buckets = (_within(spilled, _HASH, each).drop(_HASH) for each in bounds)
+    paths = tuple(_saved(_grouped(bucket), scratch) for bucket in buckets)
     for path in spilled:
         path.unlink()
     edges = _even_ranges(paths, n_lines, n_buckets)
@@ -111,11 +111,13 @@ def _even_ranges(paths: Sequence[Path], n_lines: int, count: int) -> list[tuple[
 def _saved(frame: pl.DataFrame, scratch: Scratch) -> Path:
     path = scratch.new_path()
     frame = frame.cast({_ITEM: pl.List(pl.String)})  # each row group would repeat the categories
-    frame.write_parquet(path, compression="lz4", row_group_size=_ROW_GROUP)
+    n_rows = 1 + _GROUP_ITEMS * len(frame) // (1 + int(frame[_ITEM].list.len().sum()))
+    frame.write_parquet(path, compression="lz4", row_group_size=n_rows)
     return path
 
 
-def _matching(paths: Sequence[Path], test: pl.Expr) -> pl.DataFrame:
+def _within(paths: Sequence[Path], name: str, bounds: tuple[int, int]) -> pl.DataFrame:
+    test = pl.col(name).is_between(*bounds, closed="left")
     return pl.concat(pl.scan_parquet(path, glob=False).filter(test).collect() for path in paths)
 
 
