@@ -168,7 +168,7 @@ class _Draft:
 
     def _summaries(self, labels: np.ndarray) -> Summaries:
         rows, held = self.rows, np.flatnonzero(labels >= 0)
-        if 4 * len(held) < len(rows):  # quicker to transpose these few than to pass over all
+        if 0 < 4 * len(held) < len(rows):  # quicker to transpose these few than to pass over all
             rows = WeightedRows.of(self.sample.rows.take(held), rows.weights[held])
             labels = labels[held]
         return rows.summarise(labels)[0]
