@@ -45,8 +45,8 @@ class Points:
         if len(self) <= n_points:
             return self
         records, _ = self._run(n_points, 0, 1.0, 0.0)
-        left = records[records[:, JOINED_AT] == 0]
-        return Points(left[:, GAP], left[:, COUNT], self.tolerance)
+        is_left = records[:, JOINED_AT] == 0
+        return Points(records[is_left, GAP], records[is_left, COUNT], self.tolerance)
 
     def history(self, measured: int, unit: float, shift: float) -> tuple[np.ndarray, np.ndarray]:
         """The event, from 1, at which each gap closes, and the entropy of each level from the root.
