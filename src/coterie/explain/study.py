@@ -20,6 +20,7 @@ from coterie.explain.portraits import Portrait, portray
 from coterie.explain.search import Search
 from coterie.explain.traits import find_traits
 from coterie.explain.wording import Wording
+from coterie.groups import count_by
 
 FEWEST_SEEN = 5  # with fewer of a cluster's rows, unless they are all it has, any rule fits
 MOST_WORK = 5_000_000  # clusters times rows, since the search for each rule passes over the sample
@@ -79,7 +80,7 @@ def _explainable(evidence: Evidence, done: list[int]) -> list[int]:
     if evidence.labels is None:
         return []
     sizes, n_rows = evidence.sizes, len(evidence.labels)
-    seen = np.bincount(evidence.labels + 1, minlength=len(sizes) + 1)[1:]
+    seen = count_by(evidence.labels, len(sizes))[:-1]
     enough = seen >= sizes.clip(1, FEWEST_SEEN)
     if done:  # a batch of one new cluster has nothing to set it apart from
         enough &= n_rows - seen >= FEWEST_SEEN

@@ -51,12 +51,14 @@ def build(
             if may_add_clusters and len(sample) > len(found.labels) and not found.bursty:
                 leaves, merges = draft.settled_with_rare_clusters()
             else:
-                leaves, merges = draft.settled()
+                leaves, merges = draft.settled(), None
             if draft.n_clusters >= (n_clusters or 0):
                 break
     if n_clusters is not None and n_clusters > draft.n_clusters:
         merges = draft.set_odd_rows_apart(n_clusters - draft.n_clusters)
         leaves = draft.pinned()
+    elif merges is None:
+        merges = _merges(leaves.summaries, draft.clusters)
     tree = Tree(np.array(merges, np.int32).reshape(-1, 2), _trend(found))
     return leaves, tree, n_clusters or draft.n_clusters
 
@@ -89,8 +91,11 @@ class _Draft:
             self.labels[is_out] = len(self.clusters)
             self.clusters = np.append(self.clusters, len(sizes) if is_apart else sizes.argmin())
 
-    def settled_with_rare_clusters(self) -> tuple[SetLeaves, Merges]:
-        """There is seldom one, so other threads settle the leaves as if there were none."""
+    def settled_with_rare_clusters(self) -> tuple[SetLeaves, Merges | None]:
+        """There is seldom one, so other threads settle and merge the leaves as if there were none.
+
+        Those merges come too, if they still hold.
+        """
         leaves = cache(self._leaves)
         rare, merges, (_, wins) = together(
             self._rare_clusters,
@@ -103,14 +108,14 @@ class _Draft:
             self.labels[mask] = len(self.clusters)
             self.clusters = np.append(self.clusters, self.clusters.max() + 1)
         self._drop_empty_leaves()
-        return self.settled()
+        return self.settled(), None
 
     def _rare_clusters(self) -> list[np.ndarray]:
         """A mask for each cluster of which the first rows held too few to pay for it."""
         clusters = relabelled(self.labels, self.clusters)
         count = int(SUSPECT_SHARE * len(clusters))
         summaries, fits = self.rows.fits(clusters)
-        suspects = np.flatnonzero(fits <= np.partition(fits, count)[count])
+        suspects = np.flatnonzero(fits <= np.partition(fits, count)[count])  # fewer to sort
         suspects = np.sort(suspects[np.argsort(fits[suspects], kind="stable")[:count]])
         known = SetLeaves.of(self.sample.rows.items, summaries, self.smoothing)
         new = suspects[known.of_new_kinds(self.sample.rows.take(suspects))]
@@ -139,13 +144,13 @@ class _Draft:
         merges[at_cut:at_cut] = zip(hosts[::-1], self.labels[odd[::-1]], strict=True)
         return merges
 
-    def settled(self) -> tuple[SetLeaves, Merges]:
-        """The leaves and their merges, once those that win no row have given theirs up."""
+    def settled(self) -> SetLeaves:
+        """The leaves, once those that win no row have given theirs up."""
         while True:
             leaves = self._leaves()
             winners, wins = self._winners(leaves)
             if wins.all():
-                return leaves, _merges(leaves.summaries, self.clusters)
+                return leaves
             self.labels = np.where(wins[self.labels], self.labels, winners)
             self._drop_empty_leaves()
 
