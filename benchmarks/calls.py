@@ -5,6 +5,7 @@ import pickle
 import tempfile
 import warnings
 from copy import copy
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -21,7 +22,7 @@ import coterie
 from benchmarks import loads
 from benchmarks.harness import best_of, duration, header, in_process, row, time_command
 from coterie import CABOSFV, EntropyTrend, SetClusterer, TableClusterer, datasets
-from coterie.threads import thread_count
+from coterie.kernels.threads import thread_count
 
 SIZES = (100, 100_000, 1_000_000)
 SIZE_NAMES = ("100 rows", "100,000 rows", "A million rows")
@@ -53,7 +54,7 @@ def _calls(method, rows, path):
 
     def unexplained():
         fresh = copy(model)
-        fresh._explanation = None
+        fresh._fitted = replace(model._model, explanation=None)
         return fresh
 
     calls = {
@@ -240,7 +241,9 @@ def awkward(threads):
         "Fit", "Input", "Rows", "A tenth of the rows", "All rows", "Growth", "KMeans(7), ten rounds"
     )
     for method in LOADS:
-        for name, make in (AWKWARD_SETS if method._takes_sets else AWKWARD_TABLES).items():
+        for name, make in (
+            AWKWARD_SETS if method._settings_type.takes_sets else AWKWARD_TABLES
+        ).items():
             small, large, n_rows, peer = in_process(partial(_awkward, method, make), threads)
             cells = duration(small), duration(large), f"{large / small:.1f}x", duration(peer)
             row(f"`{method.__name__}`", name, f"{n_rows:,}", *cells)

@@ -117,7 +117,10 @@ def dask(threads):
             f"{method.__name__}, {millions} million rows",
             *map(duration, times),
             f"{times[0] / times[1]:.2f}x",
-            *(f"{each / 1e6:,.2f} MB" for each in (size, moved, len(pickle.dumps(model._state)))),
+            *(
+                f"{each / 1e6:,.2f} MB"
+                for each in (size, moved, len(pickle.dumps(model._model.micro_clusters)))
+            ),
         )
 
 

@@ -14,7 +14,7 @@ from benchmarks.papers import figures
 from benchmarks.papers.clique import clique
 from benchmarks.table_peers import hdbscan
 from coterie import EntropyTrend, TableClusterer, datasets
-from coterie.threads import thread_count
+from coterie.kernels.threads import thread_count
 
 N_GENERATORS, N_SAMPLES, N_TUNING_SAMPLES = 8, 100, 3
 FIRST_TUNING_SEED = 1_000_000  # past every seed that is scored

@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from coterie.auto import cluster
-    from coterie.cabosfv.vector import SparseFeatureVector
     from coterie.errors import DataError, ModelFileError
-    from coterie.estimators import CABOSFV, EntropyTrend, SetClusterer, TableClusterer
+    from coterie.estimators.defaults import SetClusterer, TableClusterer
+    from coterie.estimators.functions import cluster, load
+    from coterie.estimators.papers import CABOSFV, EntropyTrend
     from coterie.files import read
-    from coterie.modelfile import load
+    from coterie.methods.cabosfv.vector import SparseFeatureVector
 
 __version__ = "0.1.0"
 
@@ -28,15 +28,15 @@ __all__ = [
 
 # Names load on first use: numba and scikit-learn take a second, which `--help` must not pay.
 _HOMES = {
-    "CABOSFV": "estimators",
+    "CABOSFV": "estimators.papers",
     "DataError": "errors",
-    "EntropyTrend": "estimators",
+    "EntropyTrend": "estimators.papers",
     "ModelFileError": "errors",
-    "SetClusterer": "estimators",
-    "SparseFeatureVector": "cabosfv.vector",
-    "TableClusterer": "estimators",
-    "cluster": "auto",
-    "load": "modelfile",
+    "SetClusterer": "estimators.defaults",
+    "SparseFeatureVector": "methods.cabosfv.vector",
+    "TableClusterer": "estimators.defaults",
+    "cluster": "estimators.functions",
+    "load": "estimators.functions",
     "read": "files",
 }
 

@@ -11,6 +11,10 @@ class ModelFileError(ValueError):
     """The model file is damaged, foreign, or from a newer release."""
 
 
+class FewerClustersWarning(UserWarning):
+    """More clusters were asked for than the rows can be told apart into."""
+
+
 def some_of(names: Sequence[str], most: int = 20) -> str:
     """The first of some names, quoted, for a message."""
     return ", ".join(map(repr, names[:most])) + ", ..." * (len(names) > most)

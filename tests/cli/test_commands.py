@@ -230,7 +230,7 @@ coterie.cli.main()
 
 @posix_only
 @pytest.mark.parametrize(
-    ("event", "n_rows"), [("os.chmod", 600), ("os.rename", 600), ("os.remove", 1200)]
+    ("event", "n_rows"), [("os.chmod", 600), ("os.rename", 600), ("shutil.rmtree", 1200)]
 )
 def test_a_killed_update_leaves_the_old_model_or_the_new(event, n_rows):
     run("fit baskets.csv --method cabosfv --model model")

@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coterie.data import distinct
-from coterie.data.hashing import mixed
+from coterie.data.hashing import splitmix
 
 
 @given(st.lists(st.tuples(st.integers(0, 40), st.integers(1, 9)), max_size=80))
 def test_ranges_rise_and_count_each_hash_at_its_first_row(rows):
     numbers, copies = np.array(rows, np.int64).reshape(-1, 2).T.copy()
-    hashes, expected = mixed(numbers), Counter()
+    hashes, expected = splitmix(numbers), Counter()
     for number, count in rows:
         expected[numbers.tolist().index(number)] += count
     with patch.multiple(distinct, RANGE_BITS=3, BLOCK_ROWS=16):

@@ -9,15 +9,15 @@ from hypothesis import strategies as st
 
 from coterie.data import distinct, sample
 from coterie.data.frames import table_from_array
-from coterie.data.layout import Layout
 from coterie.data.sample import Examples, Sample
+from coterie.data.schema import Schema
 
 items = st.integers(-5, 12) | st.sampled_from(["1", "é", ("a", 1), frozenset("xy")])
 rows = st.lists(st.frozensets(items, max_size=3), min_size=1, max_size=30)
 
 
 def of(rows):
-    return Sample.of(Layout.learn(rows, sets=True)[1])
+    return Sample.of(Schema.learn(rows, sets=True)[1])
 
 
 def content(drawn):
@@ -52,8 +52,8 @@ def test_examples_of_uneven_batches_stay_even_and_keep_their_parts(monkeypatch):
     monkeypatch.setattr(sample, "EXPLAINING_ROWS", 200)
     batches = np.split(np.arange(10_000), [100, 1000, 9000])
     examples = reduce(add, (Examples.of(table_from_array(b[:, None]), b) for b in batches))
-    assert examples.rows.matrix[:, 0].tolist() == examples.parts.tolist()
-    counts, _ = np.histogram(examples.parts, [0, 100, 1000, 9000, 10_000])
+    assert examples.rows.matrix[:, 0].tolist() == examples.groups.tolist()
+    counts, _ = np.histogram(examples.groups, [0, 100, 1000, 9000, 10_000])
     assert counts == pytest.approx([2, 18, 160, 20], abs=1)
 
 

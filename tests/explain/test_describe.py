@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 from copy import copy
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,8 @@ from sklearn.exceptions import NotFittedError
 import coterie
 from coterie.data import sample
 from coterie.data.batches import Stream
-from coterie.explain import explanation
+from coterie.explain import counting
+from coterie.report.terminal import as_text
 from tests.explain.reading import rows_meeting
 from tests.explain.told import ToldSets, ToldTable, baskets, customers
 
@@ -63,7 +65,7 @@ def cell_model(seed=0):
 def test_stated_rates_equal_a_recount_from_the_words(make, seed):
     model, data = make(seed)
     assert_recounts(model.describe(), data, model.labels_)
-    for cluster in model._as_json()["clusters"]:
+    for cluster in model._summary().as_json()["clusters"]:
         inside = model.labels_ == cluster["cluster"]
         assert cluster["traits"]
         for trait in cluster["traits"]:
@@ -94,10 +96,10 @@ def test_any_small_table_is_described_truly(data):
 @pytest.mark.parametrize("make", [table_model, basket_model])
 def test_a_sample_is_named_and_data_is_recounted_whole(make, monkeypatch):
     monkeypatch.setattr(sample, "EXPLAINING_ROWS", 150)
-    monkeypatch.setattr(explanation, "BLOCK_ROWS", 64)
+    monkeypatch.setattr(counting, "BLOCK_ROWS", 64)
     model, data = make()
     assert set(model.describe()["measured_on"]) == {150}
-    assert "a sample of 150 rows" in model._as_text(width=200)
+    assert "a sample of 150 rows" in as_text(model._summary(), 200)
     assert list(model.describe(data)["rule"]) == list(model.describe()["rule"])
     assert_recounts(model.describe(data), data, model.labels_)
     assert_recounts(model.describe(data[:200]), data[:200], model.labels_[:200])
@@ -130,7 +132,7 @@ def test_the_frame_is_of_the_library_that_was_fitted_on():
 def test_the_typical_row_is_a_real_row_of_the_cluster_that_meets_its_rule():
     model, rows = basket_model()
     label_of = dict(zip(map(frozenset, rows), model.labels_, strict=True))
-    for cluster in model._as_json()["clusters"]:
+    for cluster in model._summary().as_json()["clusters"]:
         typical = cluster["portrait"]["items"]
         assert label_of[frozenset(typical)] == cluster["cluster"]
         assert rows_meeting(cluster["rule"], [typical]) == [True]
@@ -206,7 +208,7 @@ def test_of_very_many_clusters_only_those_that_the_sample_shows_are_explained(tm
     described = model.describe()
     assert described["size"].to_list() == np.bincount(labels).tolist()
     assert described["rule"][0] == "has x0"
-    seen = np.bincount(model._evidence().labels, minlength=len(described))
+    seen = np.bincount(model._model.examples.groups, minlength=len(described))
     ruled = described["rule"].is_not_null().to_numpy()
     assert (seen[ruled][1:] == 2).all()
     assert set(described.filter(~ruled)["note"]) == {"too few rows in the sample"}
@@ -217,8 +219,8 @@ def test_of_very_many_clusters_only_those_that_the_sample_shows_are_explained(tm
 
 def as_loaded(model, explanation):
     loaded = copy(model)
-    loaded._settle(None, type(model._tally)(model._tally.counts, None), model._cluster_of[:-1])
-    loaded._explanation = explanation
+    tally = replace(model._model.tally, examples=None)
+    loaded._fitted = replace(model._model, tally=tally, assignments=None, explanation=explanation)
     return loaded
 
 
@@ -228,7 +230,7 @@ def test_a_loaded_model_explains_itself_without_rows(tmp_path):
     model = coterie.TableClusterer(ignore="email").fit(frame)
     model.save(tmp_path / "model")
     loaded = coterie.load(tmp_path / "model")
-    assert b"example.org" not in repr(model._explanation_to_save()).encode()
+    assert b"example.org" not in repr(model._with_rules().explanation).encode()
     kept = ["cluster", "size", "name", "traits", "rule", "precision", "recall", "measured_on"]
     assert loaded.describe()[kept].equals(model.describe()[kept])
     assert loaded.describe()["typical_row"].isna().all()
@@ -244,9 +246,11 @@ def test_a_loaded_model_explains_itself_without_rows(tmp_path):
 def test_a_model_with_neither_rows_nor_rules_asks_for_data(tmp_path):
     model, frame = table_model()
     bare = as_loaded(model, None)
-    assert bare._explanation_to_save() is None
+    assert bare._with_rules().explanation is None
     assert "no rules yet" in str(bare)
-    assert [each["size"] for each in bare._as_json()["clusters"]] == list(model.describe()["size"])
+    assert [each["size"] for each in bare._summary().as_json()["clusters"]] == list(
+        model.describe()["size"]
+    )
     for ask in bare.describe, bare.to_sql, lambda: bare.report(tmp_path / "report.html"):
         with pytest.raises(ValueError, match=r"describe\(data\)"):
             ask()
@@ -289,16 +293,16 @@ def test_merged_loaded_models_keep_the_first_ones_rules(tmp_path):
 
 def test_an_explanation_of_another_model_is_refused():
     (table, _), (sets, _) = table_model(), basket_model()
-    saved = table._explanation_to_save()
-    saved.require_fit(table._layout, 4)
-    for layout, n_clusters in (table._layout, 5), (sets._layout, 4):
+    saved = table._with_rules().explanation
+    saved.require_fit(table._model.schema, 4)
+    for schema, n_clusters in (table._model.schema, 5), (sets._model.schema, 4):
         with pytest.raises(ValueError, match="expected"):
-            saved.require_fit(layout, n_clusters)
+            saved.require_fit(schema, n_clusters)
 
 
 def test_json_is_plain():
     frame, labels = customers()
-    plain = ToldTable(labels, ignore=["plan", "spend"]).fit(frame)._as_json()
+    plain = ToldTable(labels, ignore=["plan", "spend"]).fit(frame)._summary().as_json()
     assert json.loads(json.dumps(plain, allow_nan=False)) == plain
     assert plain["n_rows"] == 400
     assert plain["n_outliers"] == (labels < 0).sum()
@@ -306,7 +310,7 @@ def test_json_is_plain():
 
 def test_printing_keeps_to_its_width_and_cannot_steer_a_terminal():
     hostile = ["\x1b[2J\x9b31m", "two\nlines\r", "\u202egnp.exe", "w" * 500]
-    text = ToldSets([0, 1, 2, 3]).fit([[item] for item in hostile])._as_text(width=60)
+    text = as_text(ToldSets([0, 1, 2, 3]).fit([[item] for item in hostile])._summary(), 60)
     assert all(line.isprintable() and len(line) <= 60 for line in text.split("\n"))
     assert r"has \x1b[2J\x9b31m" in text
 
@@ -332,7 +336,7 @@ def test_a_fit_that_is_never_explained_loads_none_of_it():
     run = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     )
-    assert run.stdout.split() == ["coterie.explain.evidence", "coterie.explain.explained"]
+    assert run.stdout.split() == []
 
 
 @pytest.mark.parametrize("method", ["CABOSFV", "SetClusterer", "EntropyTrend", "TableClusterer"])

@@ -7,7 +7,7 @@ import pytest
 
 import coterie
 from benchmarks import data
-from coterie.explain.explanation import MOST_EXPLAINED
+from coterie.model.explanation import MOST_EXPLAINED
 from tests.explain.reading import rows_meeting
 from tests.explain.told import ToldSets, ToldTable, baskets, customers
 
@@ -60,7 +60,7 @@ def labels_by(database, query):
 def by_rules(model, rows):
     """Each row takes the most precise rule that it meets, read from the rules' words."""
     labels = np.full(len(rows), -1)
-    clusters = model._as_json()["clusters"]
+    clusters = model._summary().as_json()["clusters"]
     for each in sorted(clusters, key=lambda c: (c["precision"], c["size"], -c["cluster"])):
         labels[rows_meeting(each["rule"], rows)] = each["cluster"]
     stated = re.match(
@@ -180,7 +180,7 @@ def test_one_cluster_or_none_is_still_a_query(database, labels):
     assert labels_by(database, ToldTable(labels).fit(frame).to_sql()) == labels
 
 
-def test_a_qualified_table_is_given_in_parts_and_a_wrong_column_is_an_error():
+def test_a_qualified_table_is_given_in_micro_clusters_and_a_wrong_column_is_an_error():
     database, frame = sqlite3.connect(":memory:"), pd.DataFrame({"x": [1, 2]})
     model = ToldTable([0, 1]).fit(frame)
     store(database, frame)

@@ -3,42 +3,58 @@
 import numpy as np
 import pandas as pd
 
-from coterie.base import Clusterer
+from coterie.data.schema import Schema
+from coterie.data.tally import Tally
+from coterie.estimators.base import Clusterer
+from coterie.methods.interface import MicroClusters
+from coterie.model.model import Model, with_none
+from coterie.model.settings import SetSettings, TableSettings
+
+
+class Told(MicroClusters):
+    """Gives each row the label that it, or its last copy, was fitted with. Others get -1."""
+
+    label_of: dict
+    left_out: dict
+    given_trend: object
+
+    def keys(self, rows):
+        if self.left_out:
+            rows = rows.select([name for name in rows.names if name not in self.left_out])
+        return rows.hashes().tolist()
+
+    def assign(self, rows):
+        return np.array([self.label_of.get(key, -1) for key in self.keys(rows)], np.int32)
+
+    @property
+    def columns_left_out(self):
+        return self.left_out
+
+    @property
+    def trend(self):
+        return self.given_trend
 
 
 class ToldTable(Clusterer):
-    """Gives each row the label that it, or its last copy, was fitted with. Others get -1."""
-
-    _takes_sets = False
+    _settings_type = TableSettings
 
     def __init__(self, labels=None, ignore=None, left_out=None, trend=None):
         self.labels, self.ignore, self.left_out, self.trend = labels, ignore, left_out, trend
 
-    def _check_parameters(self):
-        pass
-
-    def _fit(self, batches):
-        self._state = dict(zip(self._keys(batches.first()), self.labels, strict=True))
-        n_parts = max(self._state.values()) + 1
-        self._settle(*self._assign(batches, n_parts), np.arange(n_parts))
-
-    def _keys(self, rows):
-        if not self._takes_sets:
-            rows = rows.select([name for name in rows.names if name not in self._left_out()])
-        return rows.hashes().tolist()
-
-    def _parts_of(self, rows):
-        return np.array([self._state.get(key, -1) for key in self._keys(rows)], np.int32)
-
-    def _left_out(self):
-        return self.left_out or {}
-
-    def _trend(self):
-        return self.trend
+    def fit(self, data):
+        schema, rows = Schema.learn(data, sets=self._settings.takes_sets, ignore=self.ignore)
+        told = Told({}, self.left_out or {}, self.trend)
+        told.label_of.update(zip(told.keys(rows), self.labels, strict=True))
+        count, found = max(told.label_of.values()) + 1, told.assign(rows)
+        tally = Tally.of(rows, found, count)
+        self._fitted = Model(
+            self._settings, schema, told, with_none(np.arange(count)), tally, found
+        )
+        return self
 
 
 class ToldSets(ToldTable):
-    _takes_sets = True
+    _settings_type = SetSettings
 
 
 def customers(n_rows=400, seed=0):

@@ -86,7 +86,7 @@ def test_a_word_among_numbers_is_named_and_can_be_settled(column):
 
 def test_a_column_that_only_describes_never_stops_the_reading(save):
     path = save(lines([["n", "v"], *([i, i] for i in range(20)), [20, "about 5"]]))
-    assert plain(read(path, ignore="v").beside)["v"][-1] == "about 5"
+    assert plain(read(path, ignore="v").passthrough)["v"][-1] == "about 5"
 
 
 def test_a_missing_code_matches_as_a_number(column):

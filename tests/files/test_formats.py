@@ -77,7 +77,7 @@ def test_a_column_of_lists_is_the_baskets(save, writer):
     frame = pl.DataFrame({"n": [1, 2, 3, 4], "tags": [[7, 8, 7], [], None, [8, None]]})
     found = read(save(written(getattr(frame, writer)), "data"))
     assert plain(found) == [["7", "8"], [], [], ["8"]]
-    assert plain(found.beside) == {"n": [1, 2, 3, 4]}
+    assert plain(found.passthrough) == {"n": [1, 2, 3, 4]}
 
 
 def test_two_columns_of_lists_are_asked_about(save):
@@ -117,7 +117,7 @@ def test_sparse_arff_stays_sparse(save):
     path = save(samples.SPARSE_ARFF, "data.arff")
     found = read(path)
     assert (found.form, plain(found)) == ("counts", [["a", "b"], [], ["c"]])
-    assert plain(found.beside) == {"class": ["red", "red", "blue"]}
+    assert plain(found.passthrough) == {"class": ["red", "red", "blue"]}
     assert plain(read(path, ignore="a")) == [["b"], [], ["c"]]
     assert plain(read(path, layout="table"))["b"] == [3, 0, 0]
 
@@ -125,7 +125,7 @@ def test_sparse_arff_stays_sparse(save):
 def test_libsvm_labels_only_describe(save):
     table = read(save(samples.LIBSVM_TABLE, "heart"))
     assert plain(table) == {"x1": [0.5, 0], "x2": [0, 0.2], "x3": [-1, 0]}
-    assert plain(table.beside) == {"label": ["+1", "-1"]}
+    assert plain(table.passthrough) == {"label": ["+1", "-1"]}
     counts = read(save(samples.LIBSVM_COUNTS, "news"))
     assert (counts.form, plain(counts)) == ("counts", [[1, 7], [3], []])
     with pytest.raises(DataError, match="line 3: '1 2:x' is not libsvm"):
@@ -148,7 +148,7 @@ def test_arrays(save):
     for each in array, np.asfortranarray(array), array.astype(">f4"):
         assert plain(read(save(written(np.save, each), "a.npy"))) == columns
     found = read(save(written(np.savez, X=array, y=np.array([1, 1, 2])), "a.npz"))
-    assert (plain(found), plain(found.beside)) == (columns, {"y": ["1", "1", "2"]})
+    assert (plain(found), plain(found.passthrough)) == (columns, {"y": ["1", "1", "2"]})
     path = save(written(np.savez, a=array, b=array + 1), "a.npz")
     with pytest.raises(DataError, match="--sheet"):
         read(path)

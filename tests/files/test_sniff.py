@@ -159,7 +159,7 @@ def test_a_column_of_lists(save, spell):
         read(path)
     found = read(path, items="tags")
     assert plain(found) == [sorted(row) for row in BASKETS]
-    assert found.beside.names == ("n",)
+    assert found.passthrough.names == ("n",)
 
 
 def test_a_column_of_text_as_words(save):

@@ -76,9 +76,9 @@ def test_a_late_word_in_a_stream_is_named(save, little_memory):
 def test_ids_are_left_out_and_other_columns_go_beside(save):
     path = save(lines(people()))
     table = read(path, id="name", ignore="region")
-    assert (table.names, table.beside.names) == (("age", "score"), ("region",))
+    assert (table.names, table.passthrough.names) == (("age", "score"), ("region",))
     table = read(path, columns="Age,score")
-    assert (table.names, table.beside.names) == (("age", "score"), ("name", "region"))
+    assert (table.names, table.passthrough.names) == (("age", "score"), ("name", "region"))
     with pytest.raises(DataError, match=r"no column 'agee'. Its columns are 'name', 'region'"):
         read(path, ignore="agee")
     with pytest.raises(DataError, match="no column with values"):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 import coterie
-from coterie.modelfile import VERSION
+from coterie.model.file import VERSION
 
 FOLDER = Path(__file__).parent
 EXAMPLES = FOLDER.parent.parent / "examples"

@@ -1,7 +1,6 @@
 """The commands and their options. `jobs.py` does their work."""
 
-from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Exit, Option, Typer
 
@@ -18,6 +17,7 @@ from coterie.cli.options import (
     Scheduler,
     reads_files,
 )
+from coterie.model.settings import METHODS
 
 # Plain help: Rich's would double the time that `--help` takes.
 app = Typer(
@@ -28,10 +28,7 @@ app = Typer(
 )
 
 
-class Method(StrEnum):
-    AUTO = "auto"
-    CABOSFV = "cabosfv"
-    ENTROPY_TREND = "entropy-trend"
+Method: Any = Literal.__getitem__(tuple(dict.fromkeys(each.option for each in METHODS.values())))
 
 
 def _print_version(asked: bool) -> None:
@@ -59,7 +56,7 @@ def fit(
     model_out: ModelOut = None,
     report: Report = None,
     json: Json = False,
-    method: Annotated[Method, Option(help="auto picks the default for the data.")] = Method.AUTO,
+    method: Annotated[Method, Option(help="auto picks the default for the data.")] = "auto",
     threshold: Annotated[
         float | None, Option(min=0, help="cabosfv: a cluster's most dissimilarity (0.5).")
     ] = None,
@@ -75,7 +72,7 @@ def fit(
 ) -> None:
     """Find the clusters in files, and say what defines each."""
     parameters = {
-        "clusters": clusters,
+        "n_clusters": clusters,
         "threshold": threshold,
         "min_cluster_size": min_cluster_size,
         "tolerance": tolerance,
@@ -83,7 +80,7 @@ def fit(
     }
     given = {name: value for name, value in parameters.items() if value is not None}
     outputs = jobs.Outputs(labels, model_out, report, json)
-    jobs.fit(files, reading, method.value, given, scheduler, outputs)
+    jobs.fit(files, reading, method, given, scheduler, outputs)
 
 
 @app.command()

@@ -4,22 +4,17 @@ import json
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from coterie import methods
 from coterie.cli.terminal import announce_compiling, say, showing_progress
+from coterie.model.settings import METHODS
 
 if TYPE_CHECKING:
+    from coterie.explain.summary import Summary
     from coterie.files import Source
-
-# Each method's name in the package, and the options that it takes.
-METHODS = {
-    "auto": (None, {"clusters"}),
-    "cabosfv": ("CABOSFV", {"threshold", "min_cluster_size"}),
-    "entropy-trend": ("EntropyTrend", {"clusters", "tolerance", "pca"}),
-}
+    from coterie.model.model import Model
 
 # What a model remembers of how its rows were read: their meaning, and not a file's encoding.
 REMEMBERED = (
@@ -59,23 +54,37 @@ class Outputs:
         if self.labels:
             labels_suffix(self.labels)
 
-    def write_files(self, model: Any, source: "Source | None", data: Any = None) -> None:
-        if self.labels and source:
-            _write_labels(source, model.labels_, self.labels)
-        if self.report:
-            model.report(self.report, data)
-        if self.model:  # last, so that an update that fails can be run again
-            model.save(self.model)
+    def write(self, model: "Model[Any]", source: "Source | None", data: Any = None) -> str:
+        """Write the files that were asked for, and return what to print."""
+        from coterie.explain.summary import summarise
+        from coterie.model.file import save
 
-    def summary(self, model: Any, data: Any = None) -> str:
+        summary = summarise(model, data)
+        if (self.sql or self.report) and summary.model.explanation is None:
+            raise ValueError("A model that was cut anew has no rules yet. Name a file of rows too.")
+        text = self._text(summary)
+        if self.labels and source:
+            _write_labels(source, model.labels, self.labels)
+        if self.report:
+            from coterie.report.html import write_page
+
+            write_page(summary, self.report)
+        if self.model:  # last, so that an update that fails can be run again
+            save(summary.model, self.model)
+        return text
+
+    def _text(self, summary: "Summary") -> str:
         if self.json:
-            return json.dumps(model._as_json(data), indent=2)
+            return json.dumps(summary.as_json(), indent=2)
         if self.sql:
-            model._as_json(data)  # a model that was cut anew learns its rules from the data
-            ids, item = model._reading.get("id", []), model._reading.get("item")
-            long = {"id": ids[0], "item": item} if item and len(ids) == 1 else {}
-            return model.to_sql(self.sql, **long)
-        return model._as_text(data)
+            from coterie.explain.sql import as_sql
+
+            ids, item = summary.model.reading.get("id", []), summary.model.reading.get("item")
+            long = (ids[0], item) if item and len(ids) == 1 else (None, None)
+            return as_sql(summary.model, self.sql, *long)
+        from coterie.report.terminal import as_text
+
+        return as_text(summary)
 
     def show(self, summary: str) -> None:
         stream = sys.stderr if self.labels == "-" else sys.stdout
@@ -92,24 +101,25 @@ def fit(
     scheduler: str | None,
     outputs: Outputs,
 ) -> None:
-    name, takes = METHODS[method]
-    for parameter in parameters.keys() - takes:
-        owners = " or ".join(each for each, (_, own) in METHODS.items() if parameter in own)
-        raise ValueError(f"--{parameter.replace('_', '-')} goes with --method {owners}.")
-    if "clusters" in parameters:
-        parameters["n_clusters"] = parameters.pop("clusters")
+    takes = {each.option: {field.name for field in fields(each)} for each in METHODS.values()}
+    for parameter in parameters.keys() - takes[method]:
+        owners = " or ".join(each for each, own in takes.items() if parameter in own)
+        flag = parameter.removeprefix("n_").replace("_", "-")
+        raise ValueError(f"--{flag} goes with --method {owners}.")
     with _opened(files, reading, outputs, scheduler) as (source, data):
-        if name is None:
-            from coterie.auto import fit_default
+        from coterie.model import fitting
+        from coterie.model.choice import choose_default
 
-            model = fit_default(methods.plain, data, **parameters)
+        settings: Any
+        if method == "auto":
+            settings, data = choose_default(data, **parameters)
         else:
-            model = methods.plain(name)(**parameters).fit(data)
+            settings = next(m for m in METHODS.values() if m.option == method)(**parameters)
+        model = fitting.fit(settings, data)
         settled = {each: getattr(source.settled, each) for each in REMEMBERED}
-        model._reading = {each: value for each, value in settled.items() if value}
-        summary = outputs.summary(model)
-        outputs.write_files(model, source)
-    outputs.show(summary)
+        model = replace(model, reading={each: value for each, value in settled.items() if value})
+        text = outputs.write(model, source)
+    outputs.show(text)
 
 
 def predict(
@@ -117,8 +127,7 @@ def predict(
 ) -> None:
     model = _loaded(path, outputs)
     with _opened(files, _as_fitted(model, reading), outputs, scheduler) as (source, data):
-        labels = model.predict(data)
-        n_rows = _write_labels(source, labels, outputs.labels or "-")
+        n_rows = _write_labels(source, model.predict(data), outputs.labels or "-")
     say(f"Assigned {n_rows:,} rows.")
 
 
@@ -126,13 +135,11 @@ def update(
     path: Path, files: list[str], reading: dict[str, Any], scheduler: str | None, outputs: Outputs
 ) -> None:
     model = _loaded(path, outputs)
-    if not hasattr(model, "partial_fit"):
-        raise ValueError(f"{type(model).__name__} needs whole columns. Fit it again on all rows.")
     with _opened(files, _as_fitted(model, reading), outputs, scheduler) as (source, data):
-        summary = outputs.summary(model.partial_fit(data))
-        outputs.write_files(model, source)
-        model.save(path)
-    outputs.show(summary)
+        from coterie.model import fitting
+
+        text = replace(outputs, model=path).write(fitting.update(model, data), source)
+    outputs.show(text)
 
 
 def show(
@@ -140,36 +147,33 @@ def show(
 ) -> None:
     model = _loaded(path, outputs)
     if clusters is not None:
-        if not hasattr(model, "recut"):
-            raise ValueError(f"{type(model).__name__} has no tree to cut anew.")
-        model = model.recut(clusters)
-    if not files and (outputs.sql or outputs.report) and model._explanation_to_save() is None:
-        raise ValueError("A model that was cut anew has no rules yet. Name a file of rows too.")
+        from coterie.model import fitting
+
+        model = fitting.recut(model, clusters)
     rows = (
         _opened(files, _as_fitted(model, reading), outputs) if files else nullcontext((None, None))
     )
     with rows as (_, data):
-        summary = outputs.summary(model, data)
-        outputs.write_files(model, None, data)
-    outputs.show(summary)
+        text = outputs.write(model, None, data)
+    outputs.show(text)
 
 
-def _loaded(path: Path, outputs: Outputs) -> Any:
-    from coterie.modelfile import load_as
+def _loaded(path: Path, outputs: Outputs) -> "Model[Any]":
+    from coterie.model.file import load
 
     outputs.check([path])
-    return load_as(methods.plain, path)
+    return load(path)
 
 
-def _as_fitted(model: Any, reading: dict[str, Any]) -> dict[str, Any]:
+def _as_fitted(model: "Model[Any]", reading: dict[str, Any]) -> dict[str, Any]:
     """Options that read new rows as the model's were read, unless the user lays them out anew."""
-    layout = model._layout
-    known = {each: value for each, value in model._reading.items() if each in REMEMBERED}
+    schema = model.schema
+    known = {each: value for each, value in model.reading.items() if each in REMEMBERED}
     if reading.keys() & {"item", "items", "layout"}:
         known = {"missing": known.get("missing", ())}
     names = [name for each in ("id", "ignore", "categorical") for name in known.get(each, ())]
     optional = () if "item" in known else tuple(names)
-    kinds = dict(zip(layout.names, layout.kinds, strict=True)) if layout.form != "items" else {}
+    kinds = dict(zip(schema.names, schema.kinds, strict=True)) if schema.form != "items" else {}
     return known | reading | {"kinds": kinds, "optional": optional}
 
 

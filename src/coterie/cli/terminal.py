@@ -1,18 +1,14 @@
 """What the command says beside its results: notes, progress and errors, all on standard error."""
 
-import atexit
 import sys
-import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 import typer
 
-from coterie import progress
-
-QUIET_SECONDS = 1.0  # work that ends sooner shows no progress
+from coterie.data import progress
 
 
 def say(message: object) -> None:
@@ -55,50 +51,27 @@ def announce_compiling() -> None:
     event.register("numba:compile", Announcer())
 
 
-class _Progress:
-    """A bar that appears once the work has proved long."""
-
-    def __init__(self) -> None:
-        self.latest: tuple[str, int, int | None] = ("Reading", 0, None)
-        self.ended = threading.Event()
-        self.thread = threading.Thread(target=self._show, daemon=True)
-
-    def __call__(self, stage: str, done: int, total: int | None) -> None:
-        self.latest = stage, done, total
-
-    def _show(self) -> None:
-        if self.ended.wait(QUIET_SECONDS):
-            return
-        from rich.console import Console
-        from rich.live import Live
-        from rich.progress_bar import ProgressBar
-        from rich.table import Table
-        from rich.text import Text
-
-        def line() -> Table:
-            stage, done, total = self.latest
-            count = f"{done:,} of {total:,}" if total else f"{done:,} rows" if done else ""
-            grid = Table.grid(padding=(0, 1))
-            grid.add_row(Text(stage), ProgressBar(total, done, width=30), count)
-            return grid
-
-        with Live(
-            console=Console(stderr=True), get_renderable=line, transient=True, redirect_stdout=False
-        ):
-            self.ended.wait()
-
-    def stop(self) -> None:
-        self.ended.set()
-        self.thread.join()
-
-
 @contextmanager
 def showing_progress() -> Iterator[None]:
-    with ExitStack() as stack:
-        if sys.stderr.isatty():
-            bar = _Progress()
-            bar.thread.start()
-            atexit.register(bar.stop)  # gives the cursor back after Ctrl-C
-            stack.callback(bar.stop)
-            stack.callback(progress.watcher.reset, progress.watcher.set(bar))
+    """A bar on a terminal, which is gone when the work is done."""
+    if not sys.stderr.isatty():
         yield
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress
+
+    columns = "{task.description}", BarColumn(), "{task.fields[rows]}"
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    tasks = [bar.add_task("Reading", total=None, rows="")]
+
+    def show(stage: str, done: int, total: int | None) -> None:
+        rows = f"{done:,} of {total:,}" if total else f"{done:,} rows" if done else ""
+        bar.remove_task(tasks.pop())  # a task cannot go back to an unknown total
+        tasks.append(bar.add_task(stage, total=total, completed=done, rows=rows))
+
+    token = progress.watcher.set(show)
+    try:
+        with bar:
+            yield
+    finally:
+        progress.watcher.reset(token)

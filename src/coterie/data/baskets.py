@@ -9,11 +9,11 @@ import numpy as np
 from scipy import sparse
 
 from coterie.data.hashing import hash_baskets
-from coterie.data.table import Positions, Table, join_beside, take_beside
+from coterie.data.table import Positions, Table, join_passthrough, take_passthrough
 from coterie.data.vocabulary import Vocabulary
-from coterie.groups import count_by, looked_up
-from coterie.jit import kernel
-from coterie.threads import map_blocks
+from coterie.kernels.groupby import count_by, looked_up
+from coterie.kernels.jit import kernel
+from coterie.kernels.threads import map_blocks
 
 # Where items came from: lists, columns of counts (the item is the column's name or number),
 # or columns of categories (the item is the pair of column name and value).
@@ -30,7 +30,7 @@ class Baskets:
     indices: np.ndarray  # int32 positions in `items`
     items: Vocabulary
     form: Form = "items"
-    beside: Table | None = None  # columns that only describe the clusters
+    passthrough: Table | None = None  # columns that only describe the clusters
 
     @classmethod
     def from_entries(cls, starts: np.ndarray, indices: np.ndarray, items: Vocabulary) -> Self:
@@ -70,8 +70,8 @@ class Baskets:
             _copy_rows(self.indices, firsts[start:stop], starts[start:], indices)
 
         map_blocks(copy_block, len(firsts), BLOCK_ROWS)
-        beside = take_beside(self.beside, positions)
-        return replace(self, starts=starts, indices=indices, beside=beside)
+        passthrough = take_passthrough(self.passthrough, positions)
+        return replace(self, starts=starts, indices=indices, passthrough=passthrough)
 
     def to_look_up(self) -> tuple[np.ndarray, Vocabulary]:
         """`indices` and `items`, or for a few rows of a wide matrix, just their entries' items."""
@@ -105,7 +105,7 @@ class Baskets:
         rows = self.from_entries(
             self.starts.copy(), looked_up(positions, self.indices), self.items.take(kept)
         )
-        return replace(rows, form=self.form, beside=self.beside)
+        return replace(rows, form=self.form, passthrough=self.passthrough)
 
     def compact(self) -> Self:
         """Over just the items that occur, numbered by hash, so row order leaves no trace."""
@@ -127,7 +127,7 @@ class Baskets:
             starts=np.concatenate([self.starts, other.starts[1:] + self.starts[-1]]),
             indices=np.concatenate([self.indices, looked_up(positions, other.indices)]),
             items=items,
-            beside=join_beside(self.beside, other.beside),
+            passthrough=join_passthrough(self.passthrough, other.passthrough),
         )
 
     def hashes(self) -> np.ndarray:

@@ -4,18 +4,33 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
 from operator import add
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from coterie import progress
+from coterie.data import progress
 from coterie.data.baskets import Rows
 from coterie.data.spool import Spool
-from coterie.threads import one_ahead, thread_map
+from coterie.kernels.threads import one_ahead, thread_map
 
 Summary = TypeVar("Summary")
 Find = Callable[[Any], np.ndarray]  # an int32 for each row
 ColumnOf = Callable[[Any, int], np.ndarray]
+
+
+class DaskCollection(Protocol):
+    def __dask_graph__(self) -> Any: ...
+
+
+class LazyLabels(Protocol):
+    """A number for each row, in a Dask array or on disk. `numpy.asarray` loads them."""
+
+    def __array__(self) -> np.ndarray: ...
+
+    def map_blocks(self, change: Find, /, dtype: Any) -> "LazyLabels": ...
+
+
+Labels = np.ndarray | LazyLabels
 
 
 class Batches(ABC):
@@ -66,6 +81,9 @@ class InMemory(Batches):
     ) -> tuple[Any, Summary]:
         found = self.total("Assigning", find)
         return found, summarise(self.rows, found)
+
+    def map(self, find: Find) -> np.ndarray:
+        return find(self.rows)
 
     def map_columns(
         self, work: Callable[[np.ndarray], Summary], n_columns: int, column_of: ColumnOf

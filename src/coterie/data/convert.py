@@ -13,7 +13,7 @@ from coterie.data.baskets import Baskets, Rows
 from coterie.data.table import BLOCK_CELLS, Column, MatrixTable, Table
 from coterie.data.vocabulary import Vocabulary, column_numbers
 from coterie.errors import DataError, some_of
-from coterie.threads import map_blocks
+from coterie.kernels.threads import map_blocks
 
 Names = Sequence[str | int] | str | None
 
@@ -110,14 +110,14 @@ def _array_from_lists(data: Any) -> np.ndarray:
 
 
 def to_rows(data: Any, columns: Names = None, ignore: Names = None) -> Rows:
-    """Unwrapped data as rows, formed by `columns` less `ignore`, with the other columns beside."""
+    """Unwrapped data as rows, formed by `columns` less `ignore`, and the others passed through."""
     if isinstance(data, list | Baskets) or is_sparse(data):
         return _without_columns(data, columns, ignore)
     if isinstance(data, np.ndarray | Table):
         table = data if isinstance(data, Table) else frames.table_from_array(data)
         if columns is None and not listed(ignore):
             return table
-        others = list(table.beside.columns.values()) if table.beside else []
+        others = list(table.passthrough.columns.values()) if table.passthrough else []
         everything = Table([*table.columns.values(), *others])
         used = choose(everything.names, table.names if columns is None else columns, ignore)
         forming = set(used)
@@ -189,8 +189,12 @@ def _from_frame(series: dict[str, Any], columns: Names, ignore: Names) -> Rows:
         rows = Table([frames.column_from_series(name, series[name]) for name in used])
     skipped = {*used, *lists}
     rest = [frames.column_from_series(n, each) for n, each in series.items() if n not in skipped]
-    beside = Table(rest) if rest else None
-    return replace(rows, beside=beside) if isinstance(rows, Baskets) else rows.select(used, beside)
+    passthrough = Table(rest) if rest else None
+    return (
+        replace(rows, passthrough=passthrough)
+        if isinstance(rows, Baskets)
+        else rows.select(used, passthrough)
+    )
 
 
 class _Numbering(dict[Hashable, int]):
@@ -278,7 +282,7 @@ def holds_counts(table: Table) -> bool:
 def counts_as_items(table: Table, items: Vocabulary) -> Baskets:
     """Each column is an item, present where it is above zero."""
     if not isinstance(table, MatrixTable):
-        table = Table([c.as_kind("number") for c in table.columns.values()], table.beside)
+        table = Table([c.as_kind("number") for c in table.columns.values()], table.passthrough)
     width = len(table.names)
 
     def scan(start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
@@ -296,7 +300,7 @@ def counts_as_items(table: Table, items: Vocabulary) -> Baskets:
     blocks = map_blocks(scan, len(table), table.block_rows)
     starts = np.cumsum(np.concatenate([[0], *(lengths for lengths, _ in blocks)]))
     indices = np.concatenate([np.empty(0, np.int32), *(indices for _, indices in blocks)])
-    return Baskets(starts, indices, items, "counts", table.beside)
+    return Baskets(starts, indices, items, "counts", table.passthrough)
 
 
 def cells_as_items(table: Table) -> Baskets:
@@ -310,4 +314,4 @@ def cells_as_items(table: Table) -> Baskets:
     starts = np.arange(len(table) + 1) * len(table.names)
     vocabulary = Vocabulary(np.fromiter(items, object, len(items)))
     baskets = Baskets.from_entries(starts, cells.ravel(), vocabulary)
-    return replace(baskets, form="cells", beside=table.beside)
+    return replace(baskets, form="cells", passthrough=table.passthrough)

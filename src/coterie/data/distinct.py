@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from coterie.jit import lean_kernel
-from coterie.threads import map_blocks, thread_map
+from coterie.kernels.jit import lean_kernel
+from coterie.kernels.threads import map_blocks, thread_map
 
 RANGE_BITS = 15  # a range of this many rows has a hash table that stays in cache
 BLOCK_ROWS = 1 << 18

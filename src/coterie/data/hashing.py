@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coterie.jit import inner_kernel, kernel
+from coterie.kernels.jit import inner_kernel, kernel
 
 # SplitMix64's constants (Steele, Lea and Flood, 2014).
 _STEP = np.uint64(0x9E3779B97F4A7C15)
@@ -19,7 +19,7 @@ def _mix(value: np.uint64) -> np.uint64:
     return value ^ (value >> np.uint64(31))
 
 
-def mixed(values: np.ndarray) -> np.ndarray:
+def splitmix(values: np.ndarray) -> np.ndarray:
     """Scramble each uint64."""
     return _mix.py_func(values.astype(np.uint64))  # type: ignore[attr-defined]
 

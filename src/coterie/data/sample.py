@@ -9,7 +9,7 @@ import numpy as np
 from coterie.data.baskets import Baskets
 from coterie.data.distinct import distinct_by_range
 from coterie.data.table import Positions, Table
-from coterie.threads import thread_map
+from coterie.kernels.threads import thread_map
 
 R = TypeVar("R", Baskets, Table)
 
@@ -113,26 +113,26 @@ def _draw(
 
 @dataclass(frozen=True)
 class Examples:
-    """Rows drawn evenly, repeats and all, to explain with. `parts` says where each went."""
+    """Rows drawn evenly, repeats and all, to explain with. `groups` says where each went."""
 
     rows: Baskets | Table
-    parts: np.ndarray
+    groups: np.ndarray
     n_seen: int
 
     @classmethod
-    def of(cls, rows: Baskets | Table, parts: np.ndarray) -> Self:
+    def of(cls, rows: Baskets | Table, groups: np.ndarray) -> Self:
         chosen = _evenly(len(rows), _row_limit(rows, EXPLAINING_ROWS))
-        return cls(rows.take(chosen), parts[chosen], len(rows))
+        return cls(rows.take(chosen), groups[chosen], len(rows))
 
     def __add__(self, other: "Examples") -> "Examples":
         n_seen = self.n_seen + other.n_seen
         limit = _row_limit(max(self.rows, other.rows, key=len), EXPLAINING_ROWS)
-        rate = min(limit / n_seen, *(len(side.parts) / side.n_seen for side in (self, other)))
-        first = _evenly(len(self.parts), round(rate * self.n_seen))
-        second = _evenly(len(other.parts), round(rate * other.n_seen))
-        chosen = np.concatenate([first, second + len(self.parts)])
-        parts = np.concatenate([self.parts, other.parts])[chosen]
-        return Examples(_join(self.rows, other.rows, chosen), parts, n_seen)
+        rate = min(limit / n_seen, *(len(side.groups) / side.n_seen for side in (self, other)))
+        first = _evenly(len(self.groups), round(rate * self.n_seen))
+        second = _evenly(len(other.groups), round(rate * other.n_seen))
+        chosen = np.concatenate([first, second + len(self.groups)])
+        groups = np.concatenate([self.groups, other.groups])[chosen]
+        return Examples(_join(self.rows, other.rows, chosen), groups, n_seen)
 
 
 def _evenly(length: int, count: int) -> np.ndarray:

@@ -7,10 +7,10 @@ from typing import Literal, Self
 
 import numpy as np
 
-from coterie.data.hashing import hash_numbers, mixed
+from coterie.data.hashing import hash_numbers, splitmix
 from coterie.data.vocabulary import Vocabulary
 from coterie.errors import DataError
-from coterie.threads import map_blocks
+from coterie.kernels.threads import map_blocks
 
 Kind = Literal["number", "date", "category"]
 Positions = np.ndarray | slice  # whole numbers, and never a mask
@@ -81,15 +81,15 @@ class Column:
 
 
 class Table:
-    """Columns that form clusters, and `beside` them any that only describe the clusters."""
+    """Columns that form clusters, and `passthrough` columns that only describe them."""
 
     from_pandas = False  # whether it stands for a whole pandas frame
 
-    def __init__(self, columns: Sequence[Column], beside: "Table | None" = None) -> None:
+    def __init__(self, columns: Sequence[Column], passthrough: "Table | None" = None) -> None:
         self.columns = {column.name: column for column in columns}
         self.names = tuple(self.columns)
         self.n_rows = len(columns[0].values)
-        self.beside = beside
+        self.passthrough = passthrough
 
     def __len__(self) -> int:
         return self.n_rows
@@ -118,20 +118,20 @@ class Table:
             target[:] = self.columns[name].values[rows]
         return np.ascontiguousarray(by_column.T)
 
-    def select(self, names: Sequence[str], beside: "Table | None" = None) -> "Table":
-        return Table([self.columns[name] for name in names], beside)
+    def select(self, names: Sequence[str], passthrough: "Table | None" = None) -> "Table":
+        return Table([self.columns[name] for name in names], passthrough)
 
     def renamed(self, names: Sequence[str]) -> "Table":
         pairs = zip(self.columns.values(), names, strict=True)
-        return Table([replace(column, name=name) for column, name in pairs], self.beside)
+        return Table([replace(column, name=name) for column, name in pairs], self.passthrough)
 
     def take(self, positions: Positions) -> "Table":
         columns = [column.take(positions) for column in self.columns.values()]
-        return Table(columns, take_beside(self.beside, positions))
+        return Table(columns, take_passthrough(self.passthrough, positions))
 
     def followed_by(self, other: "Table") -> "Table":
         columns = [self.columns[name].followed_by(other.columns[name]) for name in self.names]
-        return Table(columns, join_beside(self.beside, other.beside))
+        return Table(columns, join_passthrough(self.passthrough, other.passthrough))
 
     def hashes(self) -> np.ndarray:
         """A uint64 for each row's content."""
@@ -145,7 +145,7 @@ class Table:
         map_blocks(hash_block, len(self), 4 * self.block_rows)
         for name in self.names:
             if kinds[name] == "category":
-                hashes = mixed(hashes + self.columns[name].category_hashes())
+                hashes = splitmix(hashes + self.columns[name].category_hashes())
         return hashes
 
 
@@ -153,12 +153,12 @@ class MatrixTable(Table):
     """A table of numbers that stays the 2-D array that it came as."""
 
     def __init__(
-        self, matrix: np.ndarray, names: Sequence[str], beside: Table | None = None
+        self, matrix: np.ndarray, names: Sequence[str], passthrough: Table | None = None
     ) -> None:
         self.matrix = matrix
         self.names = tuple(names)
         self.n_rows = len(matrix)
-        self.beside = beside
+        self.passthrough = passthrough
 
     @cached_property
     def columns(self) -> dict[str, Column]:  # type: ignore[override]
@@ -181,32 +181,34 @@ class MatrixTable(Table):
         return np.require(block, np.float64, ["C", "W"])  # read-only would compile kernels anew
 
     def renamed(self, names: Sequence[str]) -> Table:
-        return MatrixTable(self.matrix, names, self.beside)
+        return MatrixTable(self.matrix, names, self.passthrough)
 
     def take(self, positions: Positions) -> Table:
-        beside = take_beside(self.beside, positions)
+        passthrough = take_passthrough(self.passthrough, positions)
         if isinstance(positions, slice) or not self.matrix.flags.c_contiguous:
-            return MatrixTable(self.matrix[positions], self.names, beside)
+            return MatrixTable(self.matrix[positions], self.names, passthrough)
         taken = np.empty((len(positions), len(self.names)), self.matrix.dtype)
 
         def take_block(start: int, stop: int) -> None:  # the default mode would copy twice
             self.matrix.take(positions[start:stop], 0, taken[start:stop], mode="wrap")
 
         map_blocks(take_block, len(positions), self.block_rows)
-        return MatrixTable(taken, self.names, beside)
+        return MatrixTable(taken, self.names, passthrough)
 
     def followed_by(self, other: Table) -> Table:
         if not isinstance(other, MatrixTable) or other.names != self.names:
             return super().followed_by(other)
         matrix = np.concatenate([self.matrix, other.matrix])
-        return MatrixTable(matrix, self.names, join_beside(self.beside, other.beside))
+        return MatrixTable(
+            matrix, self.names, join_passthrough(self.passthrough, other.passthrough)
+        )
 
 
-def take_beside(beside: Table | None, positions: Positions) -> Table | None:
-    return None if beside is None else beside.take(positions)
+def take_passthrough(passthrough: Table | None, positions: Positions) -> Table | None:
+    return None if passthrough is None else passthrough.take(positions)
 
 
-def join_beside(first: Table | None, second: Table | None) -> Table | None:
+def join_passthrough(first: Table | None, second: Table | None) -> Table | None:
     """The describing columns that both sets of rows have, as one kind."""
     if first is None or second is None:
         return None

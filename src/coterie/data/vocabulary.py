@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from coterie.data.hashing import hash_integers, hash_texts
-from coterie.state import State, require
-from coterie.threads import map_blocks
+from coterie.data.state import State, require
+from coterie.kernels.threads import map_blocks
 
 BLOCK_ITEMS = 1 << 16
 

@@ -10,12 +10,13 @@ from scipy import sparse
 
 from coterie.data.baskets import Baskets, Rows
 from coterie.data.convert import cells_as_items
-from coterie.data.layout import Layout
+from coterie.data.schema import Schema
 from coterie.data.table import Column, Table
 from coterie.data.vocabulary import Vocabulary
-from coterie.explain.terms import MOST_TERMS, Term, contiguous, is_cell
+from coterie.explain.matching import contiguous
 from coterie.explain.thresholds import bins, is_single, thresholds
-from coterie.groups import membership
+from coterie.kernels.groupby import membership
+from coterie.model.terms import MOST_TERMS, Term, is_cell
 
 # Each step of the search for a rule scans every feature, and the entries of the rows in play.
 # So wide data keeps only the items and columns that tell most, within these bounds.
@@ -34,21 +35,21 @@ class Features:
     """
 
     def __init__(
-        self, rows: Rows, groups: np.ndarray, n_groups: int, layout: Layout, unused: Iterable[str]
+        self, rows: Rows, groups: np.ndarray, n_groups: int, schema: Schema, unused: Iterable[str]
     ) -> None:
         self.groups, self.n_groups, self.unused = groups, n_groups, set(unused)
         self.sizes = np.bincount(groups, minlength=n_groups + 1)
         self.members = membership(groups, n_groups + 1).tocsr()
-        self.kinds = dict(zip(layout.names, layout.kinds, strict=True))
+        self.kinds = dict(zip(schema.names, schema.kinds, strict=True))
         self.named: dict[Hashable, int] = {}  # the items that terms refer to
         self.ordered: list[Column] = []
         self.of_table = isinstance(rows, Table)
         if isinstance(rows, Table):
             rows, self.ordered = self._split(rows)
-        elif layout.form == "items":  # of these alone can SQL count a row's items
+        elif schema.form == "items":  # of these alone can SQL count a row's items
             self.ordered = [Column("", "number", rows.lengths)]
-        self.form = "cells" if layout.form == "table" else layout.form
-        items, self.items = self._telling_items(rows)
+        self.form = "cells" if schema.form == "table" else schema.form
+        items, self.items = self._discriminative_items(rows)
         n_bins = int(np.clip(MOST_FEATURES // max(len(self.ordered), 1), FEWEST_BINS, MOST_BINS))
         cuts = [thresholds(column, n_bins - 1) for column in self.ordered]
         self.cuts = [each for each, _ in cuts]
@@ -99,7 +100,7 @@ class Features:
         """A table's values and gaps as items, and its ordered columns."""
         names = [name for name in table.names if name not in self.unused]
         kinds = self.kinds = dict(zip(table.names, table.kinds, strict=True))
-        numeric = self._telling_columns(table, [n for n in names if kinds[n] != "category"])
+        numeric = self._discriminative_columns(table, [n for n in names if kinds[n] != "category"])
         discrete, ordered = [], []
         for name in [n for n in names if kinds[n] == "category"] + numeric:
             column = contiguous(table.columns[name])
@@ -121,7 +122,7 @@ class Features:
             items = replace(items, items=Vocabulary(np.fromiter(pairs, object, len(pairs))))
         return replace(items, form="cells"), ordered
 
-    def _telling_columns(self, table: Table, names: list[str]) -> list[str]:
+    def _discriminative_columns(self, table: Table, names: list[str]) -> list[str]:
         most = min(MOST_ENTRIES // len(table), MOST_FEATURES // FEWEST_BINS)
         if len(names) <= most:
             return names
@@ -131,7 +132,7 @@ class Features:
         ranks = np.argsort(np.argsort(-shifts, axis=1), axis=1).min(axis=0)
         return [names[position] for position in np.sort(np.argsort(ranks, kind="stable")[:most])]
 
-    def _telling_items(self, baskets: Baskets) -> tuple[Any, list[Any]]:
+    def _discriminative_items(self, baskets: Baskets) -> tuple[Any, list[Any]]:
         """Each cluster's best item, then each one's second best, and so on within the bounds."""
         matrix = baskets.matrix()
         counts = self.members @ matrix

@@ -1,16 +1,18 @@
 """Passes over rows that the user gives, whether in memory, in a stream or in Dask."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from coterie.base import Clusterer, as_batches
+import numpy as np
+
 from coterie.data.baskets import Rows
-from coterie.data.batches import InMemory
 from coterie.data.sample import Examples
 from coterie.errors import DataError
-from coterie.explain.evidence import Evidence
-from coterie.explain.explanation import Accounts, Counts
+from coterie.explain.counting import count
+from coterie.model.explanation import Counts, Descriptions
+from coterie.model.model import Model
 
 
 @dataclass(frozen=True)
@@ -27,29 +29,28 @@ class _Seen:
         return _Seen(self.examples + other.examples, counts)
 
 
-class Recount:
-    def __init__(self, model: Clusterer, data: Any) -> None:
-        self.evidence = model._evidence()
-        self.model = model._without_rows()  # it may be sent to workers
-        # Rules may name any column that was not left out, even one that `predict` can do without.
-        layout, left_out = self.evidence.layout, self.evidence.left_out
-        read = model._reader([name for name in layout.names if name not in left_out])
-        self.batches = as_batches(data) or InMemory(read(data))
-        self.batches.read = read
-
-    def run(self, accounts: Accounts | None) -> tuple[Evidence, Counts | None]:
-        """The evidence with a sample of these rows, and the accounts' counts on them all."""
-        visit = partial(_visit, self.model, accounts, len(self.evidence.sizes))
-        seen = self.batches.total("Explaining", visit)
-        if seen.examples is None:
-            raise DataError("There are no rows to describe the clusters by.")
-        evidence = replace(self.evidence, rows=seen.examples.rows, labels=seen.examples.parts)
-        return evidence, seen.counts
+def recount(model: Model[Any], data: Any) -> tuple[Examples, Counts | None]:
+    """A labelled sample of these rows, and the counts of the model's rules on them all."""
+    # Rules may name any column that was not left out, even one that `predict` can do without.
+    left_out = model.micro_clusters.columns_left_out
+    batches = model.batches(data, [name for name in model.schema.names if name not in left_out])
+    descriptions = model.explanation.descriptions if model.explanation else None
+    seen = batches.total(
+        "Explaining", partial(_visit, model.labeller, descriptions, len(model.sizes))
+    )
+    if seen.examples is None:
+        raise DataError("There are no rows to describe the clusters by.")
+    return seen.examples, seen.counts
 
 
-def _visit(model: Clusterer, accounts: Accounts | None, n_clusters: int, rows: Rows) -> _Seen:
+def _visit(
+    label: Callable[[Rows], np.ndarray],
+    descriptions: Descriptions | None,
+    n_clusters: int,
+    rows: Rows,
+) -> _Seen:
     if not len(rows):
         return _Seen(None, None)
-    labels = model._labels_of(rows)
-    counts = None if accounts is None else accounts.count(rows, labels, n_clusters)
+    labels = label(rows)
+    counts = None if descriptions is None else count(descriptions, rows, labels, n_clusters)
     return _Seen(Examples.of(rows, labels), counts)

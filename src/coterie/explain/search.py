@@ -8,7 +8,6 @@ import numpy as np
 from scipy import sparse
 
 from coterie.explain.features import Features
-from coterie.explain.terms import MOST_TERMS, Rule
 from coterie.explain.votes import (
     BOUND_COST,
     DIGIT_COST,
@@ -21,6 +20,7 @@ from coterie.explain.votes import (
     count_swing,
     vote,
 )
+from coterie.model.terms import MOST_TERMS, Rule
 
 # Later terms can shut rows out but not bring them back. So the search also starts from the term
 # that would be best if each row of the cluster counted this many times, and from the best item,

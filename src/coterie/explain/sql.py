@@ -6,39 +6,40 @@ from itertools import count
 from math import isfinite
 from typing import Any
 
-from coterie.data.layout import Layout
 from coterie.errors import DataError
-from coterie.explain.explanation import Counts, Explanation
-from coterie.explain.terms import Rule, Term, is_date
+from coterie.explain.learning import rules_of
 from coterie.explain.thresholds import MOST_DIGITS
 from coterie.explain.wording import SECONDS_A_DAY, counted, date_text, item_text, value_text
+from coterie.model.explanation import Counts
+from coterie.model.model import Model
+from coterie.model.terms import Rule, Term, is_date
 
 LABEL = "cluster"
 
 
 def as_sql(
-    explanation: Explanation,
-    layout: Layout,
+    model: Model[Any],
     table: str | Sequence[str],
     id: str | None,
     item: str | None,
 ) -> str:
     """Users' text appears only in quotes, never in a comment, which a line break would end."""
-    accounts, counts = explanation.accounts, explanation.counts
-    items = accounts.items.values.tolist()
-    if layout.form == "items" or id is not None or item is not None:
-        if layout.form in ("table", "cells"):
+    explanation, schema = rules_of(model), model.schema
+    descriptions, counts = explanation.descriptions, explanation.counts
+    items = descriptions.items.values.tolist()
+    if schema.form == "items" or id is not None or item is not None:
+        if schema.form in ("table", "cells"):
             raise ValueError("This model was fitted on a table of columns. Leave out id and item.")
         id, item = "id" if id is None else id, "item" if item is None else item
         writer: _Columns = _LongTable(items, item)
         selected, ending = _selection([id]), f"\nGROUP BY {_column(id)}"
     else:
         writer, ending = _Columns(items), ""
-        names = list(dict.fromkeys(layout.given + layout.described))
+        names = list(dict.fromkeys(schema.given + schema.described))
         selected = _selection(names) if LABEL in map(str.lower, names) else "t.*"
     cases = [
-        f"    WHEN {writer.rule(account.rule)}\n      THEN {account.cluster}\n"
-        for account in map(accounts.each.__getitem__, accounts.order)
+        f"    WHEN {writer.rule(description.rule)}\n      THEN {description.cluster}\n"
+        for description in map(descriptions.each.__getitem__, descriptions.order)
     ]
     label = f"CASE\n{''.join(cases)}    ELSE -1\n  END" if cases else "-1"
     source = ".".join(map(_name, [table] if isinstance(table, str) else table))

@@ -1,15 +1,17 @@
 """The one plain summary from which the frame, the text, the JSON and the report are made."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from coterie.explain.evidence import Evidence
-from coterie.explain.explanation import Account, Counts
-from coterie.explain.portraits import Median, Portrait, Rate, share
-from coterie.explain.study import Study
+from coterie.data.sample import Examples
+from coterie.explain.exemplars import Exemplar, Median, Rate, find_exemplars, share
+from coterie.explain.learning import features_of, rules_of, with_rules
+from coterie.explain.recount import recount
 from coterie.explain.wording import Wording, counted, percent
+from coterie.model.explanation import Description
+from coterie.model.model import Model
 
 WEAKEST_FIT = 0.5  # a rule of less precision is mostly wrong, and one of less recall misses most
 NO_FIT = "no short rule fits"
@@ -30,20 +32,39 @@ class Cluster:
     recall: float | None = None
     measured_on: int | None = None  # rows
     note: str | None = None
-    portrait: Portrait | None = None
+    exemplar: Exemplar | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        fields = asdict(self) if self.name else dict(vars(self))  # asdict is slow, and these flat
+        fields["portrait"] = fields.pop("exemplar")
+        return fields
 
 
 @dataclass(frozen=True)
 class Summary:
-    method: str
+    """All that is said of a model and some rows."""
+
+    model: Model[Any]  # with its rules, if any could be learned
+    examples: Examples | None  # a labelled sample of the rows
     sizes: np.ndarray  # rows in each cluster, by number
     numbers: np.ndarray  # of the clusters, which may have gaps
     n_outliers: int
-    left_out: dict[str, str]
     explained: list[Cluster]  # the largest clusters
     n_measured: int | None = None  # rows that rates were counted on. None if there are no rules.
     agreement: float | None = None  # of the rules with the labels
     grid: list[tuple[str, list[float | None]]] = field(default_factory=list)  # term, and its rates
+
+    @property
+    def method(self) -> str:
+        return self.model.settings.name
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        return self.model.micro_clusters.columns_left_out
+
+    def require_rules(self) -> Self:
+        rules_of(self.model)
+        return self
 
     @property
     def n_rows(self) -> int:
@@ -51,7 +72,7 @@ class Summary:
 
     @property
     def note(self) -> str:
-        """Why the other clusters have no account."""
+        """Why the other clusters have no description."""
         return NO_ROWS if self.n_measured is None else UNEXPLAINED
 
     @property
@@ -94,29 +115,34 @@ class Summary:
             "measured_on": self.n_measured,
             "agreement": self.agreement,
             "left_out": dict(self.left_out),
-            "clusters": [
-                asdict(each) if each.name else dict(vars(each))  # asdict is slow, and these flat
-                for each in self.clusters(self.numbers)
-            ],
+            "clusters": [each.as_json() for each in self.clusters(self.numbers)],
         }
 
 
-def summarise(evidence: Evidence, study: Study | None, recount: Counts | None = None) -> Summary:
-    """Sizes and rates are those of the `recount`, if there is one."""
-    sizes, n_outliers = evidence.sizes, evidence.n_outliers
-    if recount is not None:
-        sizes, n_outliers = recount.sizes[:-1], int(recount.sizes[-1])
-    numbers = np.flatnonzero(evidence.sizes + sizes)
-    facts = evidence.method, sizes, numbers, n_outliers, evidence.left_out
-    if study is None:
+def summarise(model: Model[Any], data: Any = None) -> Summary:
+    """Explain a model. Sizes and rates are counted on `data`, or else on its own rows."""
+    model = with_rules(model)
+    examples, counts, sizes, n_outliers = model.examples, None, model.sizes, model.n_outliers
+    if data is not None:
+        if model.explanation is None:
+            model = with_rules(model, recount(model, data)[0])
+        examples, counts = recount(model, data)
+    if counts is not None:
+        sizes, n_outliers = counts.sizes[:-1], int(counts.sizes[-1])
+    facts = model, examples, sizes, np.flatnonzero(model.sizes + sizes), n_outliers
+    if model.explanation is None:
         return Summary(*facts, [])
-    accounts, counts = study.explanation.accounts, recount or study.explanation.counts
-    wording = Wording(accounts.items, evidence.layout.form)
+    descriptions, counts = model.explanation.descriptions, counts or model.explanation.counts
+    exemplars: list[Exemplar | None] = [None] * len(descriptions.each)
+    if examples is not None and exemplars:
+        features = features_of(model, examples, descriptions.clusters)
+        exemplars = find_exemplars(examples.rows, features, descriptions)
+    wording = Wording(descriptions.items, model.schema.form)
     n_rows, n_measured = int(sizes.sum()) + n_outliers, counts.n_rows
 
-    def describe(place: int, account: Account) -> Cluster:
-        portrait, (seen, n_seen) = study.portraits[place], counts.seen[place].tolist()
-        medians = portrait.medians if portrait else {}
+    def describe(place: int, description: Description) -> Cluster:
+        exemplar, (seen, n_seen) = exemplars[place], counts.seen[place].tolist()
+        medians = exemplar.medians if exemplar else {}
         traits = [
             Rate(
                 wording.term(term),
@@ -125,16 +151,16 @@ def summarise(evidence: Evidence, study: Study | None, recount: Counts | None = 
                 medians.get(term.column) if term.is_range else None,
             )
             for term, (hits, met) in zip(
-                account.traits, counts.traits[place].tolist(), strict=False
+                description.traits, counts.traits[place].tolist(), strict=False
             )
         ]
         hits, met = counts.rules[place].tolist()
-        size, clauses = int(sizes[account.cluster]), wording.clauses(account.rule)
+        size, clauses = int(sizes[description.cluster]), wording.clauses(description.rule)
         return Cluster(
-            account.cluster,
+            description.cluster,
             size,
             share(size, n_rows),
-            account.name,
+            description.name,
             traits,
             " and ".join(clauses),
             clauses,
@@ -142,14 +168,14 @@ def summarise(evidence: Evidence, study: Study | None, recount: Counts | None = 
             share(hits, seen),
             n_seen,
             NO_FIT if hits < WEAKEST_FIT * max(met, seen) else None,
-            portrait,
+            exemplar,
         )
 
-    explained = [describe(*each) for each in enumerate(accounts.each)]
-    seen = [counts.sizes[account.cluster] for account in accounts.each]
+    explained = [describe(*each) for each in enumerate(descriptions.each)]
+    seen = [counts.sizes[description.cluster] for description in descriptions.each]
     grid = [
         (wording.term(term), list(map(share, hits, seen)))
-        for term, hits in zip(accounts.telling, counts.grid, strict=True)
+        for term, hits in zip(descriptions.discriminative, counts.grid, strict=True)
     ]
     return Summary(*facts, explained, n_measured, share(counts.agreed, n_measured), grid)
 
@@ -167,7 +193,7 @@ def profile_text(profile: Median | list[Rate]) -> str:
     return ", ".join(map(rate_text, profile))
 
 
-def row_text(portrait: Portrait) -> str:
-    cells = [f"{name}={'missing' if v is None else v}" for name, v in portrait.cells.items()]
-    more = [f"and {portrait.n_omitted:,} more"] if portrait.n_omitted else []
-    return ", ".join(portrait.items + cells + more) or "no items"
+def row_text(exemplar: Exemplar) -> str:
+    cells = [f"{name}={'missing' if v is None else v}" for name, v in exemplar.cells.items()]
+    more = [f"and {exemplar.n_omitted:,} more"] if exemplar.n_omitted else []
+    return ", ".join(exemplar.items + cells + more) or "no items"

@@ -3,7 +3,7 @@
 import numpy as np
 
 from coterie.data.table import Column
-from coterie.explain.terms import CALENDAR, exact
+from coterie.model.terms import CALENDAR, exact
 
 CALENDAR_UNITS = ("Y", "M", "D", "h", "m", "s")  # from the roundest
 MOST_DIGITS = 15  # that a float64 keeps

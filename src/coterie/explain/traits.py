@@ -5,9 +5,9 @@ from itertools import pairwise
 import numpy as np
 
 from coterie.explain.features import Features
-from coterie.explain.terms import Term
+from coterie.model.explanation import MOST_TRAITS
+from coterie.model.terms import Term
 
-MOST_TRAITS = 5
 CANDIDATES = 12
 ECHO_WEIGHT = 0.1  # what is left of a trait that only repeats a better one
 FAINTEST = 0.01  # the contrast of 57% with 47%, or of 1% with none
@@ -27,7 +27,7 @@ def contrast(inside: np.ndarray, outside: np.ndarray) -> np.ndarray:
 
 
 def find_traits(features: Features, groups: range) -> list[dict[Term, float]]:
-    """For each cluster its traits and how telling each is, from the most. A column gives one."""
+    """For each cluster its traits and their scores, from the highest. A column gives one."""
     sizes, n_items = np.maximum(features.sizes[:-1, None], 1), len(features.items)
     rest = np.maximum(len(features.groups) - sizes, 1)
     runs = []
@@ -74,11 +74,11 @@ def _least_alike(
     chosen: dict[Term, float] = {}
     while len(chosen) < MOST_TRAITS and news.any():
         best = int((scores * news).argmax())
-        telling, news[best] = float(scores[best] * news[best]), 0
+        discriminative, news[best] = float(scores[best] * news[best]), 0
         term = features.term(*picks[best])
         if (subject := term.item if term.test == "has" else term.column) not in named:
             named.add(subject)
-            chosen[term] = telling
+            chosen[term] = discriminative
             news = np.minimum(news, np.maximum(1 - echoes[best], ECHO_WEIGHT))
     return chosen
 

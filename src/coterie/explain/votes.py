@@ -7,7 +7,7 @@ features scores every possible term at once.
 
 import numpy as np
 
-from coterie.jit import inner_kernel, kernel
+from coterie.kernels.jit import inner_kernel, kernel
 
 POOLED, REQUIRED, FORBIDDEN = 1, 8, -8  # weights: no pool makes up for a term that must hold
 

@@ -10,11 +10,11 @@ import numpy as np
 
 from coterie.data.table import Kind
 from coterie.data.vocabulary import Vocabulary
-from coterie.explain.terms import Rule, Term, is_date
+from coterie.model.terms import Rule, Term, is_date
 
 NAME_PARTS = 3
 NAME_LENGTH = 56  # a third part is added only if the name stays within this
-FAINTEST_PART = 0.25  # of how telling the first part is
+FAINTEST_PART = 0.25  # of how discriminative the first part is
 SECONDS_A_DAY = 86_400
 
 _BLURS_A_RULE = re.compile(r'[,{}"]|\s(and|or)\s|^\s|\s$|^$|^missing$|^not ')
@@ -98,7 +98,7 @@ class Wording:
         names = []
         for each in traits:
             faintest = FAINTEST_PART * max(each.values(), default=0)
-            strong = [term for term, telling in each.items() if telling >= faintest]
+            strong = [term for term, discriminative in each.items() if discriminative >= faintest]
             if strong and not strong[0].negated:
                 strong = [term for term in strong if not term.negated]
             strong[2:] = [term for term in strong[2:] if term.test != "length"]

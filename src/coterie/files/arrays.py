@@ -65,18 +65,20 @@ def open_archive(file: File, options: ReadOptions) -> Contents:
             chosen = arrays[_choose(file.name, arrays, options)]
             frame, is_sets = _as_frame(file.name, chosen), False
         labels = {key: arrays[key] for key in _LABEL_KEYS if key in arrays and len(arrays) > 1}
-        beside = [key for key, values in labels.items() if values.shape == (len(frame),)]
-        frame = frame.with_columns(_as_series(file.name, labels[key]).alias(key) for key in beside)
+        passthrough = [key for key, values in labels.items() if values.shape == (len(frame),)]
+        frame = frame.with_columns(
+            _as_series(file.name, labels[key]).alias(key) for key in passthrough
+        )
     if is_sets:
-        sparse.refuse_choice(file.name, options, beside)
+        sparse.refuse_choice(file.name, options, passthrough)
     return Contents(
         [HeldPart(file.name, frame)],
         frame.columns,
         "a sparse matrix, each row the set of its columns" if is_sets else "a NumPy array",
         "baskets" if is_sets else "table",
         "counts" if is_sets else "items",
-        kinds=dict.fromkeys(beside, "category"),
-        beside=beside,
+        kinds=dict.fromkeys(passthrough, "category"),
+        passthrough=passthrough,
     )
 
 

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from coterie import progress
-from coterie.atomic import replacing
+from coterie.data import progress
 from coterie.errors import DataError
+from coterie.files.atomic import replacing
 from coterie.files.cells import CODE
 from coterie.files.delimited import DelimitedPart
 from coterie.files.parts import PARQUET_SUFFIXES, distinct_names

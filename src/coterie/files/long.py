@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from coterie import progress
+from coterie.data import progress
 from coterie.errors import DataError
 from coterie.files import limits
 from coterie.files.cells import MISSING, nulled, tidy

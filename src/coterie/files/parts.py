@@ -86,7 +86,7 @@ class Contents:
     form: Literal["items", "counts"] = "items"
     separator: str | None = None
     kinds: Mapping[str, "Kind"] = field(default_factory=dict)
-    beside: Collection[str] = ()
+    passthrough: Collection[str] = ()
     index: str | None = None  # a column of row names
     remarks: Sequence[str] = ()
 

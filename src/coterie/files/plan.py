@@ -26,7 +26,7 @@ class Plan:
 
     options: ReadOptions
     forming: tuple[str, ...] = ()
-    beside: tuple[str, ...] = ()
+    passthrough: tuple[str, ...] = ()
     items: str | None = None
     form: Literal["items", "counts"] = "items"
     kinds: Mapping[str, "Kind"] = field(default_factory=dict)
@@ -118,7 +118,7 @@ def make_plan(contents: Contents, parts: Sequence[Part], options: ReadOptions) -
     """`options` are resolved. The plan's own also hold what was found."""
     first, head = first_rows(parts)
     ids = {*options.id, *([contents.index] if contents.index else ())} - {*(options.columns or ())}
-    left_out = set(contents.beside).difference(options.columns or ()).union(options.ignore)
+    left_out = set(contents.passthrough).difference(options.columns or ()).union(options.ignore)
     chosen = set(options.columns or contents.names) - left_out - ids - set(options.id)
     lists = [column.name for column in head if column.dtype.is_nested()]
     items = ITEMS if contents.layout != "table" else options.items
@@ -184,7 +184,7 @@ def _with_items(options: ReadOptions, lists: pl.Series) -> ReadOptions:
 
 def _learn_from_enough(plan: Plan, first: Part, parts: Sequence[Part]) -> Plan:
     """The first part settles most columns. The others are read only for what it leaves open."""
-    names = [*plan.forming, *plan.beside]
+    names = [*plan.forming, *plan.passthrough]
     in_doubt: list[str] = []
     while names:
         try:

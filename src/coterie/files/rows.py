@@ -7,8 +7,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from coterie import progress
-from coterie.data import frames
+from coterie.data import frames, progress
 from coterie.data.baskets import Baskets, Rows
 from coterie.data.table import Column, MatrixTable, Table
 from coterie.data.vocabulary import Vocabulary
@@ -21,7 +20,7 @@ from coterie.files.plan import Plan
 from coterie.files.readings import explained
 from coterie.files.text import split_lines
 from coterie.files.tokens import number_tokens
-from coterie.groups import looked_up
+from coterie.kernels.groupby import looked_up
 
 _WIDE = 64  # columns
 _FLAGS = {spell(str(flag)): flag for flag in (True, False) for spell in (str, str.upper, str.lower)}
@@ -136,9 +135,9 @@ class _MatrixBuilder:
         ]
         self.numbers.add(pl.DataFrame(columns).to_numpy(order="c").ravel())
 
-    def finish(self, beside: Table | None) -> Table:
+    def finish(self, passthrough: Table | None) -> Table:
         values = _without_codes(self.numbers.array(), self.plan.options.missing)
-        return MatrixTable(values.reshape(-1, len(self.names)), self.names, beside)
+        return MatrixTable(values.reshape(-1, len(self.names)), self.names, passthrough)
 
 
 class _BasketsBuilder:
@@ -181,7 +180,7 @@ def read_rows(
 ) -> Rows:
     """When the whole input is read, `seen` is shown each part's number and cells."""
     readings, strict = plan.readings, plan.strict
-    forming, describing = plan.with_values(plan.forming), plan.with_values(plan.beside)
+    forming, describing = plan.with_values(plan.forming), plan.with_values(plan.passthrough)
     is_matrix = {readings[name].kind for name in forming} == {"number"} and len(forming) > _WIDE
     matrix, baskets = _MatrixBuilder(forming, plan), _BasketsBuilder(plan)
     separate = describing if is_matrix else [*forming, *describing]
@@ -208,9 +207,9 @@ def read_rows(
                 builder.add(frame)
         except Misfit as misfit:
             raise explained(misfit, part.locate) from misfit
-    beside = Table([builders[name].finish() for name in describing]) if describing else None
+    passthrough = Table([builders[name].finish() for name in describing]) if describing else None
     if plan.items:
-        return replace(baskets.finish(), beside=beside)
+        return replace(baskets.finish(), passthrough=passthrough)
     if is_matrix:
-        return matrix.finish(beside)
-    return Table([builders[name].finish() for name in forming], beside)
+        return matrix.finish(passthrough)
+    return Table([builders[name].finish() for name in forming], passthrough)

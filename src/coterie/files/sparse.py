@@ -186,7 +186,7 @@ def open_libsvm(head: Span, options: ReadOptions) -> Contents:
     found, heights = survey(parts)
     described, kinds = "libsvm", {LABEL: "category"}
     if found.is_sets(file.name, options):
-        refuse_choice(file.name, options, beside=[LABEL])
+        refuse_choice(file.name, options, passthrough=[LABEL])
         return Contents(
             sized(parts, heights, {}, True),
             [LABEL, ITEMS],
@@ -194,7 +194,7 @@ def open_libsvm(head: Span, options: ReadOptions) -> Contents:
             "baskets",
             "counts",
             kinds=kinds,  # type: ignore[arg-type]
-            beside=[LABEL],
+            passthrough=[LABEL],
         )
     limits.check_width(file.name, found.width)
     known = [int(name[1:]) for name in options.kinds if re.fullmatch(r"x[0-9]{1,5}", name)]
@@ -205,12 +205,12 @@ def open_libsvm(head: Span, options: ReadOptions) -> Contents:
         [LABEL, *dense.values()],
         f"a {described} table",
         kinds=kinds | dict.fromkeys(dense.values(), "number"),  # type: ignore[arg-type]
-        beside=[LABEL],
+        passthrough=[LABEL],
     )
 
 
-def refuse_choice(name: str, options: ReadOptions, beside: Sequence[str]) -> None:
-    if options.columns or set(options.ignore) - set(beside):
+def refuse_choice(name: str, options: ReadOptions, passthrough: Sequence[str]) -> None:
+    if options.columns or set(options.ignore) - set(passthrough):
         raise DataError(
             f"{name} is read as sets of numbered features, which --columns and --ignore cannot "
             "choose among. Add --layout table to read it as columns."

@@ -4,7 +4,7 @@ import numpy as np
 
 from coterie.files.lines import PADDING, LinesPart
 from coterie.files.options import SPACES
-from coterie.jit import kernel
+from coterie.kernels.jit import kernel
 
 _CONTENT, _QUOTE, _PADDING, _SEPARATOR, _LINE_END = range(5)
 _FIRST_SLOTS = 1 << 16  # half a megabyte holds most vocabularies, and stays in cache

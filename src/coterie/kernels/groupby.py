@@ -1,0 +1,47 @@
+"""Counts, sums and means of groups of rows."""
+
+import numpy as np
+from scipy import sparse
+
+from coterie.kernels.threads import map_blocks
+
+BLOCK_ROWS = 1 << 16
+
+
+def count_by(groups: np.ndarray, n_groups: int, weights: np.ndarray | None = None) -> np.ndarray:
+    """The int64 count of rows in each group, and last of those in none, so that -1 indexes it."""
+
+    def count(start: int, stop: int) -> np.ndarray:
+        some = None if weights is None else weights[start:stop]
+        return np.bincount(groups[start:stop] + 1, some, n_groups + 1)
+
+    counts = sum(map_blocks(count, len(groups), max(BLOCK_ROWS, 4 * n_groups)), count(0, 0))
+    return np.roll(counts, -1).astype(np.int64)
+
+
+def looked_up(table: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """`table[groups]`, by blocks, since NumPy first copies all the positions to 64 bits."""
+    if len(groups) <= BLOCK_ROWS:
+        return table.take(groups)
+    found = np.empty(len(groups), table.dtype)
+
+    def look_up(start: int, stop: int) -> None:
+        table.take(groups[start:stop], out=found[start:stop], mode="wrap")  # the default buffers
+
+    map_blocks(look_up, len(groups), BLOCK_ROWS)
+    return found
+
+
+def membership(
+    groups: np.ndarray, n_groups: int, weights: np.ndarray | None = None
+) -> sparse.csc_array:
+    """Times a matrix, it gives the sum of each group's rows."""
+    weights = np.ones(len(groups), np.int32) if weights is None else weights
+    entries = weights, groups.astype(np.int32), np.arange(len(groups) + 1, dtype=np.int32)
+    return sparse.csc_array(entries, shape=(n_groups, len(groups)))
+
+
+def mean_by(groups: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The mean of each group's rows, in their dtype. It is zero for a group with none."""
+    sizes = np.bincount(groups)
+    return membership(groups, len(sizes), (1 / sizes[groups]).astype(rows.dtype)) @ rows

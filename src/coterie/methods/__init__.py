@@ -1,0 +1,1 @@
+"""The clustering algorithms: the engine of the defaults, and the two papers."""

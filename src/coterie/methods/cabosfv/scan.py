@@ -1,0 +1,227 @@
+"""The paper's one scan over the rows: sizes the kernels' arrays, and picks the kernel."""
+
+from fractions import Fraction
+from math import floor
+
+import numpy as np
+
+from coterie.data import progress
+from coterie.data.baskets import Baskets
+from coterie.kernels.groupby import looked_up
+from coterie.kernels.simd import LINE_BITS, LINE_WORDS
+from coterie.kernels.threads import map_blocks
+from coterie.methods.cabosfv import indexed, narrow
+from coterie.methods.cabosfv.indexed import N_SHARED, N_VARYING, SIZE, Index, Scratch
+from coterie.methods.cabosfv.vector import Vectors
+
+MOST_FOLDED = 2048  # item lines in a block: 256 bytes a cluster, and a common fingerprint's width
+POSTING_COST = 5.0  # a posting costs about as much as this many lines of the bit planes
+SPAN = 8192  # rows between chances to report progress and to be interrupted
+
+Arrays = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # the first fields of `Vectors`
+
+
+def exact_limit(threshold: Fraction, n_items: int) -> tuple[int, int]:
+    """A fraction small enough for 64-bit products, that passes just what the threshold passes.
+
+    No dissimilarity has a numerator over the number of items, so it is the largest fraction up to
+    the threshold with such a numerator: the inverse of a neighbour in a Farey sequence.
+    """
+    most = min(n_items, floor(threshold * 2**61 / max(n_items, 1)))
+    if not most:
+        return 0, 1
+    inverse = 1 / min(threshold, Fraction(most))
+    below, above = inverse.limit_denominator(most).as_integer_ratio()
+    if Fraction(below, above) < inverse:
+        following = most - (most + pow(below, -1, above)) % above
+        below, above = (1 + below * following) // above, following
+    return above, below
+
+
+def add_rows(clusters: Vectors, rows: Baskets, threshold: Fraction) -> tuple[Vectors, np.ndarray]:
+    """Steps 1 to 4: the clusters after these rows too, and the cluster of each row."""
+    clusters, indices = _with_items(clusters, rows)
+    assignments, done = np.empty(len(rows), np.int32), 0
+    if (
+        len(clusters.items) <= narrow.MOST_ITEMS
+        and clusters.n_micro_clusters < narrow.MOST_CLUSTERS
+    ):
+        clusters, done = _scan_narrow(clusters, rows.starts, indices, threshold, assignments)
+    if done < len(rows):
+        arrays = _as_vectors(rows.starts[done:], indices)
+        clusters = _scan_indexed(clusters, arrays, threshold, assignments[done:])
+    return clusters, assignments
+
+
+def add_vectors(
+    clusters: Vectors, others: Vectors, threshold: Fraction
+) -> tuple[Vectors, np.ndarray]:
+    """The same scan over whole clusters, which the additivity theorem allows."""
+    clusters, indices = _with_items(clusters, others.unions)
+    assignments = np.empty(others.n_micro_clusters, np.int32)
+    arrays = others.sizes, others.n_shared, others.starts, indices
+    return _scan_indexed(clusters, arrays, threshold, assignments), assignments
+
+
+class Finder:
+    """Step 3 against clusters that stay as they are."""
+
+    def __init__(self, clusters: Vectors, threshold: Fraction) -> None:
+        self.items, self.threshold = clusters.items, threshold
+        self.index = _index(clusters, np.empty(0, np.int32), threshold)
+
+    def __call__(self, rows: Baskets) -> np.ndarray:
+        indices = rows.indices_in(self.items)
+        if indices is not rows.indices:  # unseen items still count, as one that no cluster has
+            indices = np.where(indices < 0, np.int32(len(self.items)), indices)
+        arrays, assignments = _as_vectors(rows.starts, indices), np.empty(len(rows), np.int32)
+        longest = int(arrays[1].max(initial=0))
+        limit = exact_limit(self.threshold, len(self.items) + longest)
+
+        def look_up(start: int, stop: int) -> None:
+            _run(self.index, arrays, (start, stop), longest, limit, indexed.LOOK_UP, assignments)
+
+        map_blocks(look_up, len(rows), SPAN)
+        return assignments
+
+
+def _with_items(clusters: Vectors, rows: Baskets) -> tuple[Vectors, np.ndarray]:
+    if clusters.items is rows.items:
+        return clusters, rows.indices
+    items, positions = clusters.items.union(rows.items)
+    return Vectors(*_arrays(clusters), items), looked_up(positions, rows.indices)
+
+
+def _arrays(vectors: Vectors) -> Arrays:
+    return vectors.sizes, vectors.n_shared, vectors.starts, vectors.indices
+
+
+def _as_vectors(starts: np.ndarray, indices: np.ndarray) -> Arrays:
+    """Step 1: each row is a set of one."""
+    return np.ones(len(starts) - 1, np.int64), starts[1:] - starts[:-1], starts, indices
+
+
+def _scan_narrow(
+    clusters: Vectors,
+    starts: np.ndarray,
+    indices: np.ndarray,
+    threshold: Fraction,
+    assignments: np.ndarray,
+) -> tuple[Vectors, int]:
+    def packed(flags: np.ndarray) -> np.ndarray:
+        return np.packbits(flags, axis=-1).view(np.uint64)
+
+    # Two rows of flags for each cluster: its shared items, and its varying ones.
+    flags = np.zeros((narrow.MOST_CLUSTERS, 2, narrow.MOST_ITEMS), bool)
+    owners = np.repeat(np.arange(clusters.n_micro_clusters), np.diff(clusters.starts))
+    is_varying = np.arange(len(owners)) >= (clusters.starts[:-1] + clusters.n_shared)[owners]
+    flags[owners, is_varying.astype(int), clusters.indices] = True
+    shared, seen = packed(flags[:, 0]), packed(flags[:, 0] | flags[:, 1])
+    shared[clusters.n_micro_clusters :] = ~np.uint64(0)
+    sizes = np.zeros(narrow.MOST_CLUSTERS, np.int64)
+    sizes[: clusters.n_micro_clusters] = clusters.sizes
+    item_bits = packed(np.eye(narrow.MOST_ITEMS, dtype=bool))
+    limit = exact_limit(threshold, len(clusters.items))
+    done, count = narrow.scan_narrow(
+        starts,
+        indices,
+        item_bits,
+        limit,
+        sizes,
+        shared,
+        seen,
+        clusters.n_micro_clusters,
+        assignments,
+    )
+    flags = np.unpackbits(np.stack([shared, seen & ~shared], 1)[:count].view(np.uint8), axis=-1)
+    lengths = flags.sum(axis=2, dtype=np.int64)
+    ends = np.concatenate([[0], lengths.sum(axis=1).cumsum()])
+    items = np.nonzero(flags)[2].astype(np.int32)
+    return Vectors(sizes[:count], lengths[:, 0].copy(), ends, items, clusters.items), done
+
+
+def _scan_indexed(
+    clusters: Vectors, arrays: Arrays, threshold: Fraction, assignments: np.ndarray
+) -> Vectors:
+    index = _index(clusters, arrays[3], threshold)
+    index = _fill(
+        index, arrays, exact_limit(threshold, len(clusters.items)), indexed.JOIN, assignments
+    )
+    table = index.clusters[: index.used[0]]
+    starts = np.concatenate([[0], np.cumsum(table[:, N_SHARED] + table[:, N_VARYING])])
+    indices = np.empty(starts[-1], np.int32)
+    indexed.list_items(table, index.pool, indices)
+    return Vectors(
+        table[:, SIZE].copy(), table[:, N_SHARED].copy(), starts, indices, clusters.items
+    )
+
+
+def _index(clusters: Vectors, coming: np.ndarray, threshold: Fraction) -> Index:
+    """An index of these clusters, whose lists have room for the `coming` items."""
+    n_items = len(clusters.items) + 1  # the last stands for any unseen item
+    room = np.bincount(clusters.indices, minlength=n_items) + np.bincount(coming, minlength=n_items)
+    firsts = np.cumsum(room) - room
+    index = Index(
+        clusters=np.zeros((0, indexed.N_FIELDS), np.int64),
+        pool=np.empty(0, np.int32),
+        used=np.zeros(2, np.int64),
+        lists=np.column_stack([firsts, firsts]),
+        postings=np.empty(room.sum(), np.int32),
+        lines=np.zeros(0, np.uint64),
+        n_folded=min(MOST_FOLDED, 1 << (n_items - 1).bit_length()),
+        threshold=float(threshold),
+    )
+    places = np.empty(clusters.n_micro_clusters, np.int32)
+    return _fill(index, _arrays(clusters), (0, 1), indexed.ADD, places)
+
+
+def _fill(
+    index: Index, arrays: Arrays, limit: tuple[int, int], action: int, assignments: np.ndarray
+) -> Index:
+    done, longest = 0, int(np.diff(arrays[2]).max(initial=0))
+    while done < len(assignments):
+        progress.report("Scanning", done, len(assignments))
+        stop = min(done + SPAN, len(assignments))
+        done = _run(index, arrays, (done, stop), longest, limit, action, assignments)
+        if done < stop:
+            index = _grown(index)
+    return index
+
+
+def _run(
+    index: Index,
+    arrays: Arrays,
+    span: tuple[int, int],
+    longest: int,
+    limit: tuple[int, int],
+    action: int,
+    assignments: np.ndarray,
+) -> int:
+    scratch = Scratch(
+        marks=np.zeros(len(index.lists), np.uint8),
+        overlaps=np.zeros(len(index.clusters), np.int32),
+        candidates=np.empty(len(index.clusters) + 1, np.int32),
+        offsets=np.empty(longest + 3, np.int64),
+        passed=np.empty(LINE_WORDS, np.uint64),
+    )
+    return indexed.scan(index, scratch, arrays, span, limit, POSTING_COST, action, assignments)
+
+
+def _grown(index: Index) -> Index:
+    """Double whichever has run out: room for clusters, or the pool."""
+    if index.used[0] < len(index.clusters):
+        return index._replace(pool=_extended(index.pool, 2 * len(index.pool) + SPAN))
+    n_blocks = max(1, 2 * len(index.clusters) // LINE_BITS)
+    n_words = n_blocks * (indexed.FIRST_ITEM_LINE + index.n_folded) * LINE_WORDS
+    clusters = _extended(index.clusters.ravel(), n_blocks * LINE_BITS * indexed.N_FIELDS)
+    return index._replace(
+        clusters=clusters.reshape(-1, indexed.N_FIELDS), lines=_extended(index.lines, n_words)
+    )
+
+
+def _extended(array: np.ndarray, length: int) -> np.ndarray:
+    """A copy with zeros after it, that starts on a cache line so that no line straddles two."""
+    spare = np.zeros(length + 64, array.dtype)
+    first = -spare.ctypes.data % 64 // array.itemsize
+    spare[first : first + len(array)] = array
+    return spare[first : first + length]

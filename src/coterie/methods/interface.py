@@ -1,0 +1,55 @@
+"""What a model needs from any method."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from coterie.data.baskets import Rows
+from coterie.data.state import State, require_array
+from coterie.kernels.groupby import looked_up
+
+
+class Trend(State):
+    """The score that a method cut on, for each number of clusters that it weighed."""
+
+    name: str  # as a chart's axis shows it
+    clusters: np.ndarray  # int64
+    scores: np.ndarray  # float64
+
+    def __post_init__(self) -> None:
+        require_array(self.clusters, np.int64, [None], low=1)
+        require_array(self.scores, np.float64, self.clusters.shape)
+
+
+class MicroClusters(State):
+    """What a method has learned: small groups of rows, of which clusters are made.
+
+    They are CABOSFV's initial clusters, the occupied cells of the entropy method's grid, and the
+    leaves of a default's dendrogram.
+    """
+
+    @property
+    def n_micro_clusters(self) -> int:
+        raise NotImplementedError
+
+    def assign(self, rows: Rows) -> np.ndarray:
+        """The int32 micro-cluster of each row, or -1. It depends on that row alone."""
+        raise NotImplementedError
+
+    def label(self, rows: Rows, cluster_of: np.ndarray) -> np.ndarray:
+        """The cluster of each row, given that of each micro-cluster and last -1."""
+        return looked_up(cluster_of, self.assign(rows))
+
+    @property
+    def columns(self) -> Sequence[str] | None:
+        """The columns that `assign` reads, if those are fewer than the schema has."""
+        return None
+
+    @property
+    def columns_left_out(self) -> dict[str, str]:
+        """Why each of the other columns could not help."""
+        return {}
+
+    @property
+    def trend(self) -> Trend | None:
+        return None

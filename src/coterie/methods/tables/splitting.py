@@ -1,0 +1,80 @@
+"""Split patches into leaves, so that the nearest leaf follows a patch of any shape."""
+
+import heapq
+
+import numpy as np
+
+from coterie.kernels.jit import kernel
+
+LLOYD_ROUNDS = 4
+
+
+def split(
+    points: np.ndarray, patch_of: np.ndarray, n_patches: int, count: int
+) -> tuple[np.ndarray, list[list[int]]]:
+    """Halve the group with the largest scatter until there are `count`, or none has any.
+
+    Returns each point's group, and the merges that undo the splits. Patches keep their numbers.
+    """
+    merges: list[list[int]] = []
+    order = np.argsort(patch_of, kind="stable")
+    ends = np.cumsum(np.bincount(patch_of, minlength=n_patches)).tolist()
+    group_of, centres = patch_of.copy(), np.empty((4, points.shape[1]))
+    queue: list[tuple[float, int, int, int, int]] = []
+
+    def offer(group: int, start: int, stop: int) -> None:
+        n_first, gain = _halve(points, order[start:stop], centres) if stop > start else (0, 0)
+        if 0 < n_first < stop - start:
+            heapq.heappush(queue, (-gain, group, start, start + n_first, stop))
+
+    for patch, (start, stop) in enumerate(zip([0, *ends], ends, strict=False)):
+        offer(patch, start, stop)
+    while queue and (new := len(ends) + len(merges)) < count:
+        _, group, start, middle, stop = heapq.heappop(queue)
+        group_of[order[middle:stop]] = new
+        merges.append([group, new])
+        offer(group, start, middle)
+        offer(new, middle, stop)
+    return group_of, merges[::-1]
+
+
+@kernel
+def _halve(points: np.ndarray, members: np.ndarray, centres: np.ndarray) -> tuple[int, float]:
+    """2-means. Moves one half of `members` to the front; returns its size and the scatter saved."""
+    n_axes, count = np.uint64(points.shape[1]), len(members)
+    seed = members[0]
+    for side in range(2):  # the farthest point from any, then the farthest from that
+        origin, farthest = seed, 0.0
+        for member in members:
+            square = 0.0
+            for axis in range(n_axes):
+                offset = points[member, axis] - points[origin, axis]
+                square += offset * offset
+            if square > farthest:
+                seed, farthest = member, square
+        for axis in range(n_axes):
+            centres[side, axis] = points[seed, axis]
+    n_first, gap = 0, 0.0
+    for _ in range(LLOYD_ROUNDS):
+        n_first, gap = 0, 0.0
+        for axis in range(n_axes):
+            centres[2, axis] = centres[3, axis] = 0
+        for place in range(count):
+            member, lean = members[place], 0.0
+            for axis in range(n_axes):
+                first, second = centres[0, axis], centres[1, axis]
+                lean += (2 * points[member, axis] - first - second) * (first - second)
+            side = 2 if lean > 0 else 3
+            for axis in range(n_axes):
+                centres[side, axis] += points[member, axis]
+            if lean > 0:
+                members[place], members[n_first] = members[n_first], member
+                n_first += 1
+        if n_first == 0 or n_first == count:
+            break
+        for axis in range(n_axes):
+            centres[0, axis] = centres[2, axis] / n_first
+            centres[1, axis] = centres[3, axis] / (count - n_first)
+            offset = centres[0, axis] - centres[1, axis]
+            gap += offset * offset
+    return n_first, gap * n_first * (count - n_first) / count

@@ -1,0 +1,1 @@
+"""A fitted model, the functions that make one, and its file."""

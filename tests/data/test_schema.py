@@ -1,0 +1,134 @@
+from collections import Counter
+from datetime import UTC, date, datetime
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from scipy import sparse
+
+from coterie import DataError
+from coterie.data.schema import Schema
+
+COUNTS = np.array([[2, 0, 1], [0, 0, 0], [0, 7, 0]])
+NUMBERED = [{0, 2}, set(), {1}]
+NAMED = [{"a", "c"}, set(), {"b"}]
+FRAMES = {"pandas": pd.DataFrame, "polars": pl.DataFrame, "arrow": pa.table}
+
+
+def as_sets(data, **choice):
+    return list(map(set, Schema.learn(data, sets=True, **choice)[1]))
+
+
+def cells(column):
+    values = column.categories.values[column.values] if column.kind == "category" else column.values
+    return [None if gone else value for value, gone in zip(values, column.missing, strict=True)]
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        (COUNTS, NUMBERED),
+        (COUNTS > 0, NUMBERED),
+        (np.asfortranarray(COUNTS, np.float32), NUMBERED),
+        (np.where(COUNTS, COUNTS, np.nan), NUMBERED),
+        *(
+            (make(COUNTS), NUMBERED)
+            for make in (sparse.csr_matrix, sparse.csc_array, sparse.dok_array)
+        ),
+        (pd.DataFrame(COUNTS, columns=[*"abc"]), NAMED),
+        (pl.DataFrame(COUNTS > 0, [*"abc"], orient="row"), NAMED),
+        ([["a", "c", "a"], [None, np.nan], ["b", ""]], NAMED),
+        (iter([Counter("aac"), None, {"b": 1, "z": 0}]), NAMED),
+        (pd.Series([["a", "c"], np.nan, ["b"]]), NAMED),
+        (pl.Series([["a", "c"], None, ["b"]]), NAMED),
+        (pa.array([["a", "c"], [], ["b"]]), NAMED),
+        (pd.DataFrame({"x": ["p", None], "y": [1, 2]}), [{("x", "p"), ("y", 1)}, {("y", 2)}]),
+        (np.array([["p", "p"]]), [{("x0", "p"), ("x1", "p")}]),
+    ],
+)
+def test_every_form_of_sets_gives_its_items(data, expected):
+    assert as_sets(data) == expected
+
+
+def test_stored_zeros_and_repeats_are_read_without_changing_the_matrix():
+    matrix = sparse.csr_matrix(([1, 0, 1, 1], [2, 1, 2, 0], [0, 4]), shape=(1, 3))
+    assert as_sets(matrix) == [{0, 2}]
+    assert (matrix.data.tolist(), matrix.indices.tolist()) == ([1, 0, 1, 1], [2, 1, 2, 0])
+
+
+def test_a_vast_sparse_matrix_costs_only_its_entries():
+    matrix = sparse.csr_array(([1, 1], [5, 10**12], [0, 1, 2]), shape=(2, 10**13))
+    assert as_sets(matrix) == [{5}, {10**12}]
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (-COUNTS, "Negative values.*column 'x0'"),
+        (sparse.csr_array(-COUNTS), "Negative values.*column 0"),
+        ([{"a": -1}, {"b": 1}], "Negative values.*row 0"),
+        (["tea milk"], "Split text into words"),
+        ([[["a"]]], "must be hashable"),
+        ("baskets.csv", "coterie.read"),
+        (np.arange(3), "Reshape"),
+        (pd.DataFrame([[1, 2]], columns=["a", "a"]), "2 columns are named 'a'"),
+    ],
+)
+def test_bad_sets_are_refused_with_the_cause(data, message):
+    with pytest.raises(DataError, match=message):
+        as_sets(data)
+
+
+@pytest.mark.parametrize("library", FRAMES)
+def test_each_library_gives_the_same_columns(library):
+    given = {
+        "count": [1, None, 3],
+        "price": [Decimal("1.5"), None, Decimal("2.5")],
+        "text": ["x", None, ""],
+        "flag": [True, None, False],
+        "day": [date(1970, 1, 2), None, date(1970, 1, 1)],
+        "moment": [datetime(1970, 1, 1, 1, tzinfo=UTC), None, datetime(1970, 1, 1, tzinfo=UTC)],
+    }
+    table = Schema.learn(FRAMES[library](given), sets=False)[1]
+    assert table.kinds == ("number", "number", "category", "category", "date", "date")
+    assert [cells(column) for column in table.columns.values()] == [
+        [1, None, 3],
+        [1.5, None, 2.5],
+        ["x", None, None],
+        [True, None, False],
+        [86400, None, 0],
+        [3600, None, 0],
+    ]
+
+
+def test_later_rows_are_matched_by_name_or_else_by_position():
+    schema, rows = Schema.learn(
+        pd.DataFrame({"a": [1], "b": [2], "c": [3]}), sets=False, ignore="b"
+    )
+    assert (rows.names, rows.passthrough.names) == (("a", "c"), ("b",))
+    for later in pl.DataFrame({"c": [6], "new": ["x"], "a": [4]}), [[4, 5, 6]]:
+        assert schema.read(later, "Model").numbers(["a", "c"]).tolist() == [[4, 6]]
+    with pytest.raises(DataError, match="needs column 'c'"):
+        schema.read(pd.DataFrame({"a": [1]}), "Model")
+    with pytest.raises(DataError, match="Column 'a' holds text"):
+        schema.read(pd.DataFrame({"a": ["one"], "c": [1]}), "Model")
+
+
+def test_a_later_count_column_is_a_new_item_unless_it_was_ignored_or_holds_text():
+    schema, _ = Schema.learn(pd.DataFrame({"a": [1], "id": [9]}), sets=True, ignore="id")
+    later = pd.DataFrame({"id": [8], "b": [1], "a": [1], "note": ["new"]})
+    assert list(map(set, schema.read(later, "Model"))) == [{"a", "b"}]
+
+
+def test_item_numbers_match_whether_they_come_as_numbers_or_as_text():
+    for first in [[7]], COUNTS, sparse.csr_array(COUNTS):
+        assert list(Schema.learn(first, sets=True)[0].read([["2", "02"]], "Model")) == [[2, "02"]]
+    assert list(Schema.learn([["7"]], sets=True)[0].read([[7]], "Model")) == [["7"]]
+
+
+def test_an_unknown_column_is_named_with_the_known_ones():
+    with pytest.raises(DataError, match=r"no column 'z'\. The columns are 'a'"):
+        Schema.learn(pd.DataFrame({"a": [1]}), sets=False, ignore=["z"])

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from coterie.methods.entropy.column import ColumnTree
+from tests.methods.entropy import reference
+
+
+def assert_same_levels(values, tolerance, n_intervals=1000):
+    tree = ColumnTree(np.array(values, float), tolerance, n_intervals, 1)
+    expected = reference.levels(values, tolerance)
+    assert tree.n_levels == len(expected) or tree.ends[-1] + 1 >= n_intervals
+    for level, (entropy, cuts) in enumerate(expected[: tree.n_levels]):
+        assert sorted(tree.cuts[: tree.ends[level]]) == cuts
+        assert tree.entropy(level) == pytest.approx(entropy, rel=1e-12, abs=1e-12)
+
+
+@given(
+    st.lists(st.integers(-40, 40).map(float), min_size=1, max_size=60),
+    st.sampled_from([0, 0.5, 1, 1.5, 2, 7, 1e30]),
+    st.sampled_from([1, 3, 1000]),
+)
+def test_tied_columns_have_the_reference_levels(values, tolerance, n_intervals):
+    assert_same_levels(values, tolerance, n_intervals)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_deep_trees_of_tenths_have_the_reference_levels(seed):
+    """Tenths tie but for their last bits, so densities differ by less than a float shows."""
+    random = np.random.default_rng(seed)
+    values = np.repeat(random.integers(10, 150, 90) / 10, random.integers(1, 4, 90) * 50)
+    assert_same_levels(values.tolist(), [0, 0.1, 0.2][seed % 3], [5, 1000][seed % 2])
+
+
+def test_densities_are_compared_past_the_precision_of_floats():
+    for nudge in (-1, 0, 1):
+        values = [-(2.0**58), float(nudge), 2.0**58, 2.0**59]
+        assert_same_levels(np.repeat(values, 1001).tolist(), 0)
+
+
+@pytest.mark.parametrize("exponent", [-1070, -950, 950, 1015])
+def test_the_ends_of_the_float_range_keep_their_tree(exponent):
+    values = np.random.default_rng(0).integers(-100, 100, 40) * 2.0
+    plain, scaled = (ColumnTree(np.ldexp(values, e), 0, 100, 1) for e in (0, exponent))
+    assert np.ldexp(scaled.cuts, -exponent).tolist() == plain.cuts.tolist()
+    share = np.mean(values < plain.cuts[0])
+    assert scaled.entropy(1) == pytest.approx(plain.entropy(1) + share * exponent * np.log(2))
+
+
+def test_a_cut_parts_adjacent_floats():
+    lower = np.nextafter(1.0, 2)
+    upper = np.nextafter(lower, 2)
+    assert ColumnTree(np.array([lower, upper]), 0, 10, 1).cuts.tolist() == [lower]
+
+
+def test_a_long_column_keeps_only_the_top_of_its_tree():
+    tree = ColumnTree(np.random.default_rng(0).random(50_000), 0, 256, 1)
+    assert 255 <= len(tree.cuts) < 512

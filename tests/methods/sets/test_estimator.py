@@ -1,0 +1,149 @@
+import numba
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
+
+from benchmarks import data
+from coterie import DataError, SetClusterer
+from coterie.methods.sets import search
+from tests.methods.sets.rows import item_lists, noisy
+
+
+def documents(n_rows=600, n_topics=4):
+    """Rows of very unequal length: common words, and a third from their topic's own."""
+    random = np.random.default_rng(0)
+    topics = random.integers(n_topics, size=n_rows)
+    lengths = 15 + random.geometric(1 / 40, n_rows)
+    words = [random.zipf(1.3, length) % 1000 for length in lengths]
+    own = [random.random(length) < 1 / 3 for length in lengths]
+    rows = zip(words, own, topics, strict=True)
+    return [(each + 1000 * (topic + 1) * mask).tolist() for each, mask, topic in rows], topics
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "n_clusters", "n_items", "noise_items"),
+    [(300, 2, 100, 3), (3000, 10, 2000, 10), (3000, 10, 1000, 20), (4000, 40, 1000, 3),
+     (4000, 30, 1000, 10), (6000, 100, 20_000, 10)],
+)  # fmt: skip
+def test_planted_clusters_are_counted_and_found(n_rows, n_clusters, n_items, noise_items):
+    rows, truth = noisy(n_rows, n_clusters, n_items, noise_items)
+    model = SetClusterer().fit(rows)
+    assert model.n_clusters_ == n_clusters
+    assert adjusted_rand_score(truth, model.labels_) > 0.98
+    assert model.recut(2 * n_clusters).n_clusters_ == 2 * n_clusters
+    assert adjusted_rand_score(truth, SetClusterer(n_clusters).fit_predict(rows)) > 0.98
+
+
+def test_a_cluster_of_one_row_in_two_hundred_is_found():
+    rows, truth = noisy(30_000, 3, noise_items=10, shares=[100, 99, 1])
+    labels = SetClusterer().fit_predict(rows)
+    assert np.mean(labels[truth == 2] == 2) > 0.95
+    assert np.mean(truth[labels == 2] == 2) > 0.95
+
+
+def test_documents_group_by_topic_and_not_by_length():
+    rows, topics = documents()
+    assert adjusted_rand_score(topics, SetClusterer().fit_predict(rows)) > 0.95
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda random: random.random((300, 50)) < 0.2,
+        lambda random: random.random((2000, 500)) < 0.8 / np.arange(1, 501) ** 0.8,
+        lambda random: random.random((1500, 300)) < random.random((1500, 1)) * 0.15,
+        lambda random: random.choice(list("aab"), (800, 8)),
+    ],
+    ids=["even", "skewed", "unequal lengths", "columns"],
+)
+def test_independent_items_are_one_cluster(make):
+    assert SetClusterer().fit(make(np.random.default_rng(0))).n_clusters_ == 1
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ([["a"]], [0]),
+        ([["a", "b"]] * 5, [0] * 5),
+        ([["a"], ["b"], ["c", "d"]], [0, 0, 0]),
+        ([["a"]] * 30 + [["b"]] * 20, [0] * 30 + [1] * 20),
+        ([["a", "b"]] * 3 + [[]] + [["x", "y"]] * 2, [0, 0, 0, -1, 1, 1]),
+    ],
+    ids=["one row", "all alike", "nothing shared", "one item each", "an empty row"],
+)
+def test_the_smallest_inputs(rows, expected):
+    assert SetClusterer().fit_predict(rows).tolist() == expected
+
+
+def test_only_empty_rows_are_refused():
+    with pytest.raises(DataError, match="Every row is empty"):
+        SetClusterer().fit([[], []])
+
+
+@settings(max_examples=150)
+@given(item_lists, st.data())
+def test_any_count_up_to_the_distinct_rows_is_met_exactly(rows, draws):
+    wanted = draws.draw(st.integers(1, len({frozenset(row) for row in rows if row})))
+    model = SetClusterer(wanted).fit(rows)
+    assert set(model.labels_) - {-1} == set(range(wanted))
+    assert (model.labels_ < 0).tolist() == [not row for row in rows]
+    assert model.predict([[*row, "unseen"] for row in rows]).tolist() == model.labels_.tolist()
+
+
+@given(item_lists)
+def test_every_leaf_wins_a_row(rows):
+    model = SetClusterer().fit(rows)
+    assert set(model._model.assignments) - {-1} == set(
+        range(model._model.micro_clusters.n_micro_clusters)
+    )
+
+
+def test_more_clusters_than_a_search_can_seed(monkeypatch):
+    monkeypatch.setattr(search, "MOST_SEEDS", 10)
+    rows = [[row, row + 1, row % 7 + 1000] for row in range(300)]
+    assert SetClusterer(300).fit(rows).n_clusters_ == 300
+
+
+def test_asking_for_more_than_the_templates_sets_odd_lines_apart():
+    lines = [[kind, f"{kind}ed", "at", f"port{n % 3}", n] for kind in "abc" for n in range(60)]
+    lines = [[*line, *(f"{line[0]}{word}" for word in range(6))] for line in lines]
+    sizes = np.bincount(SetClusterer(6).fit_predict(lines))
+    assert sizes[3:].tolist() == [1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    "make", [documents, lambda: ([*map(list, noisy(9000, 5)[0].tolil().rows)], 0)]
+)
+def test_row_order_item_order_and_threads_change_nothing(make, monkeypatch):
+    rows, _ = make()
+    labels = SetClusterer(7).fit_predict(rows)
+    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 3)
+    backwards = SetClusterer(7).fit_predict([row[::-1] for row in rows[::-1]])
+    assert backwards[::-1].tolist() == labels.tolist()
+
+
+def test_very_long_rows_over_a_million_items():
+    random = np.random.default_rng(0)
+    rows = [random.choice(200_000, 100_000, replace=False) + 800_000 * (n % 2) for n in range(8)]
+    entries = np.ones(800_000), np.concatenate(rows), np.arange(9) * 100_000
+    labels = SetClusterer().fit_predict(sparse.csr_matrix(entries))
+    assert adjusted_rand_score(np.arange(8) % 2, labels) == 1
+
+
+@pytest.mark.parametrize(
+    ("family", "name", "least"),
+    [("categorical", "zoo", 0.8), ("documents", "tr11", 0.55), ("logs", "log_hadoop", 0.9)],
+)
+def test_real_classes_are_found(real_data, family, name, least):
+    rows, truth = data.labelled(family, name)
+    assert adjusted_mutual_info_score(truth, SetClusterer().fit_predict(rows)) > least
+
+
+@pytest.mark.parametrize("name", ["groceries", "msweb"])
+def test_real_baskets_form_a_few_clusters_and_no_giant(real_data, name):
+    labels = SetClusterer().fit_predict(data.baskets(name))
+    assert 4 <= labels.max() + 1 <= 30
+    assert np.mean(labels == 0) < 0.5

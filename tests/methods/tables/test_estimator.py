@@ -1,0 +1,182 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.datasets import load_digits, make_circles, make_moons
+from sklearn.metrics import adjusted_mutual_info_score as ami
+from sklearn.metrics import adjusted_rand_score as ari
+
+from benchmarks import data
+from coterie import DataError, TableClusterer
+from tests.methods.tables.planted import blobs
+
+
+def labels(rows, n_clusters=None):
+    return TableClusterer(n_clusters).fit_predict(rows)
+
+
+@pytest.mark.parametrize("n_rows", [100, 2000])
+@pytest.mark.parametrize("width", [1, 2, 50])
+@pytest.mark.parametrize("shape", ["normal", "uniform"])
+def test_one_gaussian_or_box_is_one_cluster(shape, width, n_rows):
+    assert not labels(getattr(np.random.default_rng(1), shape)(size=(n_rows, width))).any()
+
+
+@pytest.mark.parametrize("width", [2, 20])
+@pytest.mark.parametrize(
+    ("n_rows", "count"), [(50, 3), (120, 20), (600, 2), (900, 10), (6000, 100)]
+)
+def test_separated_gaussians_are_found(n_rows, count, width):
+    rows, truth = blobs(n_rows, width, count, gap=14 if n_rows < 500 else 10)
+    assert ari(truth, labels(rows)) >= 0.98
+
+
+@pytest.mark.parametrize("make", [make_moons, lambda *a, **k: make_circles(*a, factor=0.5, **k)])
+def test_curved_clusters_are_found(make):
+    rows, truth = make(800, noise=0.05, random_state=0)
+    assert ari(truth, labels(rows)) == 1
+
+
+def test_fifty_columns_of_noise_do_not_hide_five():
+    rows, truth = blobs(3000, 5, 10)
+    noise = np.random.default_rng(0).normal(size=(3000, 50))
+    assert ari(truth, labels(np.hstack([rows, noise]))) >= 0.9
+
+
+@pytest.mark.parametrize(("n_rows", "width"), [(600, 1000), (150, 10_000)])
+def test_wide_tables(n_rows, width):
+    rows, truth = blobs(n_rows, width, 5, gap=1.0)
+    assert ari(truth, labels(rows.astype(np.float32))) == 1
+
+
+def test_skewed_amounts_are_read_on_a_log_scale():
+    rows, truth = blobs(1200, 4, 4)
+    assert ari(truth, labels(np.exp(rows / 3))) >= 0.95
+
+
+@pytest.mark.parametrize("n_clusters", [None, 4])
+def test_wild_values_do_not_take_over(n_clusters):
+    rows, truth = blobs(2000, 3, 4)
+    random = np.random.default_rng(0)
+    rows[np.arange(30), random.integers(3, size=30)] = 10 ** random.uniform(5, 12, 30)
+    found = labels(rows, n_clusters)
+    assert ari(truth[30:], found[30:]) == 1
+    assert found.max() == 3
+
+
+@pytest.mark.parametrize("width", [2, 5])
+def test_the_planes_of_a_crowded_grid_are_not_clusters(width):
+    rows, truth = blobs(30_000, width, 3, gap=7)
+    assert ari(truth, labels(rows.round())) >= 0.98
+
+
+def test_missing_cells_form_no_clusters_of_their_own():
+    rows, truth = blobs(1500, 8, 4)
+    rows[np.random.default_rng(0).random(rows.shape) < 0.15] = np.nan
+    rows[0] = np.nan
+    found = labels(rows)
+    assert found[0] == -1
+    assert ari(truth, found) >= 0.97
+
+
+def mixed(n_rows=600):
+    rows, truth = blobs(n_rows, 3, 3)
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(rows[:, :2], columns=["spend", "visits"])
+    frame["since"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(rows[:, 2].round(1), "D")
+    frame["sex"], frame["member"] = random.choice(["f", "m"], n_rows), random.random(n_rows) < 0.3
+    return frame, truth
+
+
+def test_categories_that_nothing_bears_out_split_no_cluster():
+    frame, truth = mixed()
+    assert ari(truth, labels(frame)) == 1
+
+
+def test_categories_that_agree_form_clusters_beside_noise():
+    random, truth = np.random.default_rng(0), np.arange(600) % 3
+    frame = pd.DataFrame({name: np.array(list("xyz"))[truth] for name in "abc"})
+    assert ari(truth, labels(frame.assign(noise=random.normal(size=600)))) == 1
+
+
+def test_unhelpful_columns_are_left_out_unless_named():
+    frame = mixed()[0].assign(row=np.arange(600), shop="one")
+    model = TableClusterer().fit(frame)
+    assert model.columns_used_ == ["spend", "visits", "since", "sex", "member"]
+    assert list(model.columns_left_out_) == ["row", "shop"]
+    assert (model.predict(frame[model.columns_used_[::-1]]) == model.labels_).all()
+    assert TableClusterer(columns=["spend", "row"]).fit(frame).columns_used_ == ["spend", "row"]
+
+
+@pytest.mark.parametrize("n_rows", [700, 7000])
+def test_units_order_and_identifiers_keep_an_arbitrary_partition(n_rows):
+    random = np.random.default_rng(0)
+    rows = random.gamma(3, size=(n_rows, 4)).round(1)
+    expected, order = labels(rows, 6), random.permutation(n_rows)
+    changed = np.column_stack([rows * [1000, 0.0254, 1.8, 1] + [0, 0, 32, 0], order])
+    assert ari(expected[order], labels(changed[order], 6)) == 1
+
+
+def test_only_rows_far_from_every_cluster_get_none():
+    rows, _ = blobs(4000, 40, 3)
+    model = TableClusterer().fit(rows[:1000])
+    assert model.predict(rows).min() == 0
+    assert (model.predict(rows[:40] + 1e4 * np.eye(40)) == -1).all()
+
+
+@pytest.mark.parametrize("n_clusters", [None, 4])
+def test_a_small_far_cluster_among_many_rows_is_found(n_clusters):
+    rows, truth = blobs(100_000, 4, 3)
+    rows[:30], truth[:30] = np.random.default_rng(0).normal(80, 1, (30, 4)), 3
+    found = labels(rows, n_clusters)
+    assert (found[:30] == 3).all()
+    assert ari(truth, found) > 0.999
+
+
+def test_a_few_rows_with_many_copies_are_clusters():
+    rows = np.repeat([[0.5, 1], [2.5, 9], [7, 3.5]], [50, 30, 20], axis=0)
+    assert labels(rows).tolist() == [0] * 50 + [1] * 30 + [2] * 20
+
+
+@settings(max_examples=150)
+@given(st.integers(1, 60), st.integers(1, 6), st.integers(0, 2**32), st.data())
+def test_there_are_k_clusters_whenever_there_are_k_distinct_rows(n_rows, width, seed, draws):
+    random = np.random.default_rng(seed)
+    rows = (random.standard_cauchy((n_rows, width)) * random.choice([0.3, 30])).round() + 0.5
+    count = draws.draw(st.integers(1, len(np.unique(rows, axis=0))))
+    model = TableClusterer(count).fit(rows)
+    assert model.n_clusters_ == count
+    assert (model.predict(rows) == model.labels_).all()
+
+
+@settings(max_examples=100)
+@given(st.integers(1, 80), st.integers(1, 5), st.integers(0, 2**32))
+def test_any_cells_give_clusters_and_no_warning(n_rows, width, seed):
+    random = np.random.default_rng(seed)
+    cells = [np.nan, 0, 1, 2.5, -1e-200, 1e150, -1e30, *random.normal(size=seed % 30)]
+    rows = random.choice(cells, (n_rows, width))
+    with np.errstate(divide="raise", invalid="raise", over="raise"):
+        model = TableClusterer().fit(rows)
+    assert set(model.labels_) - {-1} == set(range(model.n_clusters_))
+    assert model.n_clusters_ >= 1
+
+
+def test_an_infinite_value_is_refused_by_its_column():
+    frame, _ = mixed()
+    model = TableClusterer().fit(frame)
+    frame.loc[7, "visits"] = -np.inf
+    for call in TableClusterer().fit, model.predict:
+        with pytest.raises(DataError, match="'visits' holds an infinite"):
+            call(frame)
+
+
+def test_handwritten_digits():
+    rows, truth = load_digits(return_X_y=True)
+    assert ami(truth, labels(rows)) > 0.8
+
+
+@pytest.mark.parametrize(("family", "name"), [("shapes", "sipu_jain"), ("tables", "wine")])
+def test_real_sets(real_data, family, name):
+    rows, truth = data.labelled(family, name)
+    assert ami(truth, labels(rows)) > 0.8
