@@ -1,12 +1,15 @@
 """What a model needs from any method."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
 from coterie.data.baskets import Rows
 from coterie.data.state import State, require_array
 from coterie.kernels.groupby import looked_up
+
+Structure = Literal["groups", "continuum", "none"]
 
 
 class Trend(State):
@@ -53,3 +56,28 @@ class MicroClusters(State):
     @property
     def trend(self) -> Trend | None:
         return None
+
+    # The rest is for the defaults. The papers' methods have none of it.
+
+    @property
+    def merges(self) -> np.ndarray | None:
+        """The dendrogram: merge `i` joins the groups that hold these two micro-clusters."""
+        return None
+
+    @property
+    def levels(self) -> list[tuple[int, float]]:
+        """The plausible numbers of clusters, rising, each with its stability."""
+        return []
+
+    def structure(self, cluster_of: np.ndarray) -> Structure | None:
+        """Whether gaps part these clusters, or they divide a continuum, or nothing but noise."""
+        return None
+
+    def stability(self, cluster_of: np.ndarray) -> np.ndarray | None:
+        """From 0 to 1 by cluster number: its mean Jaccard index with its match in resamples."""
+        return None
+
+    def probabilities(self, rows: Rows, cluster_of: np.ndarray) -> np.ndarray:
+        """Rows by cluster numbers. A row in no cluster has zeros, and any other sums to 1."""
+        labels = self.label(rows, cluster_of)
+        return (labels[:, None] == np.arange(cluster_of.max() + 1)).astype(np.float32)

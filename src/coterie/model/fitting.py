@@ -60,7 +60,7 @@ def recut(model: Model[Any], n_clusters: int) -> Model[Any]:
     check_count("n_clusters", n_clusters)
     settings = replace(model.settings, n_clusters=n_clusters)  # type: ignore[call-arg]
     unexplained = replace(model, settings=settings, explanation=None, earlier_explanation=None)
-    return stages.recut(unexplained, n_clusters)
+    return stages.recut(replace(unexplained, names={}, is_pinned=False), n_clusters)
 
 
 def _before_change(model: Model[Any]) -> Model[Any]:

@@ -14,7 +14,7 @@ from coterie.data.schema import Schema
 from coterie.data.sources import as_batches
 from coterie.data.tally import Tally
 from coterie.kernels.groupby import count_by, looked_up
-from coterie.methods.interface import MicroClusters
+from coterie.methods.interface import MicroClusters, Structure
 from coterie.model.explanation import Explanation
 from coterie.model.settings import Settings
 
@@ -37,6 +37,8 @@ class Model(Generic[M]):
     explanation: Explanation | None = None  # None until it is learned
     earlier_explanation: Explanation | None = None  # of a loaded model that has taken in rows
     reading: Mapping[str, Any] = field(default_factory=dict)  # how its file of rows was read
+    names: Mapping[int, str] = field(default_factory=dict)  # that the user gave, by cluster
+    is_pinned: bool = False  # the user has named or combined clusters, so no update redraws them
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -50,6 +52,14 @@ class Model(Generic[M]):
     @property
     def n_outliers(self) -> int:
         return int(self.tally.counts.sum() - self.sizes.sum())
+
+    @cached_property
+    def structure(self) -> Structure | None:
+        return self.micro_clusters.structure(self.cluster_of)
+
+    @cached_property
+    def stability(self) -> np.ndarray | None:
+        return self.micro_clusters.stability(self.cluster_of)
 
     @cached_property
     def labels(self) -> Labels | None:

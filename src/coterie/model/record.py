@@ -29,6 +29,8 @@ class Record(State):
     cluster_of: np.ndarray
     explanation: Explanation | None
     reading: dict[str, str | bool | int | list[str]]  # how the command read the rows
+    names: dict[int, str] = {}  # noqa: RUF012 (msgspec copies it)
+    is_pinned: bool = False
 
 
 def encode(model: Model[Any]) -> bytes:
@@ -42,6 +44,8 @@ def encode(model: Model[Any]) -> bytes:
         model.cluster_of[:-1],
         model.explanation,
         dict(model.reading),
+        dict(model.names),
+        model.is_pinned,
     )
     return encoder.encode(record)
 
@@ -70,6 +74,8 @@ def decode(body: bytes, version: int) -> Model[Any]:
         Tally(record.counts, None),
         explanation=record.explanation,
         reading=record.reading,
+        names=record.names,
+        is_pinned=record.is_pinned,
     )
     if record.explanation is not None:
         record.explanation.require_fit(schema, len(model.sizes))
