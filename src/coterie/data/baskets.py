@@ -3,13 +3,20 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from scipy import sparse
 
-from coterie.data.hashing import hash_baskets
-from coterie.data.table import Positions, Table, join_passthrough, take_passthrough
+from coterie.data.hashing import hash_baskets, splitmix
+from coterie.data.table import (
+    Positions,
+    Table,
+    join_ones,
+    join_passthrough,
+    take_passthrough,
+    take_weights,
+)
 from coterie.data.vocabulary import Vocabulary
 from coterie.kernels.groupby import count_by, looked_up
 from coterie.kernels.jit import kernel
@@ -31,14 +38,33 @@ class Baskets:
     items: Vocabulary
     form: Form = "items"
     passthrough: Table | None = None  # columns that only describe the clusters
+    counts: np.ndarray | None = None  # float32 above 0 for each entry, or None if all are 1
+    weights: np.ndarray | None = None  # float64 by row, or None if every row counts once
 
     @classmethod
-    def from_entries(cls, starts: np.ndarray, indices: np.ndarray, items: Vocabulary) -> Self:
-        """From rows that may repeat an item or hold -1 for none. It may overwrite both arrays."""
+    def from_entries(
+        cls,
+        starts: np.ndarray,
+        indices: np.ndarray,
+        items: Vocabulary,
+        counts: np.ndarray | None = None,
+    ) -> Self:
+        """From rows that may hold -1 for none, or repeat an item, whose counts then add up.
+
+        It may overwrite the arrays.
+        """
         starts = np.require(starts, np.int64, ["C", "W"])
         indices = np.require(indices, np.int32, ["C", "W"])
-        _drop_repeats(starts, indices, np.full(len(items), -1, np.int64))
-        return cls(starts, indices[: starts[-1]], items)
+        given = np.empty(0, np.float32) if counts is None else np.require(counts, "f4", ["C", "W"])
+        added = np.zeros(len(indices), np.float32)  # its pages cost nothing until a repeat
+        places = np.full(len(items), -1, np.int64)
+        if _add_repeats(starts, indices, given, added, places) or counts is not None:
+            counts = added[: starts[-1]]
+            counts += given[: starts[-1]] if len(given) else 1
+        return cls(starts, indices[: starts[-1]], items, counts=as_counts(counts))
+
+    def replace(self, **fields: Any) -> Self:
+        return replace(self, **fields)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -64,14 +90,25 @@ class Baskets:
         starts = np.zeros(len(firsts) + 1, np.int64)
         np.cumsum(self.starts[1:][positions] - firsts, out=starts[1:])
         indices = np.empty(starts[-1], np.int32)
+        counts = None if self.counts is None else np.empty(starts[-1], np.float32)
         firsts = np.ascontiguousarray(firsts)
 
         def copy_block(start: int, stop: int) -> None:
             _copy_rows(self.indices, firsts[start:stop], starts[start:], indices)
+            if self.counts is not None and counts is not None:  # as int32, to share the kernel
+                source, target = self.counts.view(np.int32), counts.view(np.int32)
+                _copy_rows(source, firsts[start:stop], starts[start:], target)
 
         map_blocks(copy_block, len(firsts), BLOCK_ROWS)
         passthrough = take_passthrough(self.passthrough, positions)
-        return replace(self, starts=starts, indices=indices, passthrough=passthrough)
+        return replace(
+            self,
+            starts=starts,
+            indices=indices,
+            passthrough=passthrough,
+            counts=counts,
+            weights=take_weights(self.weights, positions),
+        )
 
     def to_look_up(self) -> tuple[np.ndarray, Vocabulary]:
         """`indices` and `items`, or for a few rows of a wide matrix, just their entries' items."""
@@ -102,10 +139,14 @@ class Baskets:
         kept = np.flatnonzero(counts > 1)
         positions = np.full(len(self.items), -1, np.int32)
         positions[kept] = np.arange(len(kept))
-        rows = self.from_entries(
-            self.starts.copy(), looked_up(positions, self.indices), self.items.take(kept)
-        )
-        return replace(rows, form=self.form, passthrough=self.passthrough)
+        return self.renumbered(positions, self.items.take(kept))
+
+    def renumbered(self, positions: np.ndarray, items: Vocabulary) -> Self:
+        """Over other items, where `positions` gives each present item's new place, or -1."""
+        counts = None if self.counts is None else self.counts.copy()
+        indices = looked_up(positions, self.indices)
+        rows = self.from_entries(self.starts.copy(), indices, items, counts)
+        return replace(rows, form=self.form, passthrough=self.passthrough, weights=self.weights)
 
     def compact(self) -> Self:
         """Over just the items that occur, numbered by hash, so row order leaves no trace."""
@@ -128,6 +169,8 @@ class Baskets:
             indices=np.concatenate([self.indices, looked_up(positions, other.indices)]),
             items=items,
             passthrough=join_passthrough(self.passthrough, other.passthrough),
+            counts=join_ones(self.counts, self.n_cells, other.counts, other.n_cells),
+            weights=join_ones(self.weights, len(self), other.weights, len(other)),
         )
 
     def hashes(self) -> np.ndarray:
@@ -135,7 +178,15 @@ class Baskets:
         hashes, item_hashes = np.empty(len(self), np.uint64), self.items.hashes
 
         def hash_block(start: int, stop: int) -> None:
-            hash_baskets(self.starts[start:], self.indices, item_hashes, hashes[start:stop])
+            starts = self.starts[start : stop + 1]
+            if self.counts is None:
+                return hash_baskets(starts, self.indices, item_hashes, hashes[start:stop])
+            entries = slice(starts[0], starts[-1])
+            counts, each = self.counts[entries], item_hashes.take(self.indices[entries])
+            repeats = np.flatnonzero(counts != 1)  # a count of 1 hashes as no count does
+            each[repeats] = splitmix(each[repeats] + counts[repeats].view(np.uint32))
+            places = np.arange(len(each), dtype=np.int32)
+            return hash_baskets(starts - starts[0], places, each, hashes[start:stop])
 
         map_blocks(hash_block, len(self), BLOCK_ROWS)
         return hashes
@@ -144,25 +195,51 @@ class Baskets:
 Rows = Baskets | Table
 
 
+def as_counts(values: np.ndarray | None) -> np.ndarray | None:
+    """Values above zero as the `counts` of baskets."""
+    if values is None or not len(values) or values.min() == 1 == values.max():
+        return None
+    limits = np.finfo(np.float32)
+    with np.errstate(over="ignore"):
+        return values.astype(np.float32, copy=False).clip(limits.tiny, limits.max)
+
+
 def has_repeats(starts: np.ndarray, indices: np.ndarray, n_values: int) -> bool:
     """Whether any list holds a value twice."""
-    starts = starts.copy()
-    _drop_repeats(starts, indices.copy(), np.full(n_values, -1, np.int64))
-    return bool(starts[-1] < len(indices))
+    rows = Baskets.from_entries(starts.copy(), indices.copy(), Vocabulary(np.arange(n_values)))
+    return rows.n_cells < len(indices)
 
 
 @kernel
-def _drop_repeats(starts: np.ndarray, indices: np.ndarray, last_row: np.ndarray) -> None:
+def _add_repeats(
+    starts: np.ndarray,
+    indices: np.ndarray,
+    counts: np.ndarray,
+    added: np.ndarray,
+    places: np.ndarray,
+) -> bool:
+    """Keep each item's first entry in a row, and sum the counts of its later ones in `added`.
+
+    `counts` is empty if all are 1. `places` is where each item was last kept.
+    """
     kept = start = 0
+    has_repeat = False
     for row in range(len(starts) - 1):
-        stop = starts[row + 1]
+        first, stop = kept, starts[row + 1]
         for entry in range(start, stop):
             item = indices[entry]
-            if item >= 0 and last_row[item] != row:
-                last_row[item] = row
-                indices[kept] = item
-                kept += 1
+            if item < 0:
+                continue
+            if places[item] >= first:
+                added[places[item]] += counts[entry] if len(counts) else np.float32(1)
+                has_repeat = True
+                continue
+            places[item], indices[kept] = kept, item
+            if len(counts):
+                counts[kept] = counts[entry]
+            kept += 1
         start, starts[row + 1] = stop, kept
+    return has_repeat
 
 
 @kernel

@@ -4,12 +4,13 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from math import prod
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from coterie.data import frames
-from coterie.data.baskets import Baskets, Rows
+from coterie.data.baskets import Baskets, Rows, as_counts
 from coterie.data.table import BLOCK_CELLS, Column, MatrixTable, Table
 from coterie.data.vocabulary import Vocabulary, column_numbers
 from coterie.errors import DataError, some_of
@@ -118,7 +119,7 @@ def to_rows(data: Any, columns: Names = None, ignore: Names = None) -> Rows:
         if columns is None and not listed(ignore):
             return table
         others = list(table.passthrough.columns.values()) if table.passthrough else []
-        everything = Table([*table.columns.values(), *others])
+        everything = Table([*table.columns.values(), *others], weights=table.weights)
         used = choose(everything.names, table.names if columns is None else columns, ignore)
         forming = set(used)
         rest = [name for name in everything.names if name not in forming]
@@ -204,8 +205,12 @@ class _Numbering(dict[Hashable, int]):
 
 
 def _from_lists(rows: list[Any]) -> Baskets:
+    counts = None
     if not set(map(type, rows)) <= {list, tuple, set, frozenset}:
         rows = [_items_of(row, number) for number, row in enumerate(rows)]
+        if dict in map(type, rows):
+            each = (row.values() if type(row) is dict else [1] * len(row) for row in rows)
+            counts = as_counts(np.fromiter(chain.from_iterable(each), float))
     starts = np.zeros(len(rows) + 1, np.int64)
     np.cumsum(np.fromiter(map(len, rows), np.int64, len(rows)), out=starts[1:])
     numbering = _Numbering()
@@ -215,10 +220,10 @@ def _from_lists(rows: list[Any]) -> Baskets:
     except TypeError as error:
         raise DataError(f"Items must be hashable, such as text or numbers ({error}).") from None
     codes, items = frames.without_missing(indices, list(numbering))
-    return Baskets.from_entries(starts, codes, Vocabulary.of(items))
+    return Baskets.from_entries(starts, codes, Vocabulary.of(items), counts)
 
 
-def _items_of(row: Any, number: int) -> list[Hashable]:
+def _items_of(row: Any, number: int) -> list[Hashable] | dict[Hashable, float]:
     if frames.is_missing(row):
         return []
     if isinstance(row, str | bytes) or not isinstance(row, Iterable):
@@ -227,9 +232,14 @@ def _items_of(row: Any, number: int) -> list[Hashable]:
             "Split text into words first, as in [line.split() for line in lines]."
         )
     if isinstance(row, Mapping):  # counts by item, or a record of categories
-        if any(isinstance(count, int | float) and count < 0 for count in row.values()):
+        counts = {
+            (key, v) if isinstance(v, str) else key: float(v) if isinstance(v, Real) else 1.0
+            for key, v in row.items()
+            if not frames.is_missing(v) and v
+        }
+        if min(counts.values(), default=0) < 0:
             raise _negative(f"row {number}")
-        return [(key, v) if isinstance(v, str) else key for key, v in row.items() if v and v == v]
+        return counts
     return row.tolist() if isinstance(row, np.ndarray) else list(row)
 
 
@@ -245,14 +255,15 @@ def _from_sparse(matrix: Any) -> Baskets:
         raise DataError("A sparse matrix must have rows and columns of real numbers.")
     matrix = matrix.tocsr()
     stored = matrix.data[: matrix.nnz]
-    are_positive = map_blocks(lambda a, b: stored[a:b].min() > 0, len(stored), 8 * BLOCK_CELLS)
-    if not (matrix.has_canonical_format and all(are_positive)):
+    are_ones = all(map_blocks(lambda a, b: (stored[a:b] == 1).all(), len(stored), BLOCK_CELLS))
+    if not (matrix.has_canonical_format and (are_ones or stored.min() > 0)):
         matrix = matrix.copy()  # the caller's matrix is never changed
         matrix.sum_duplicates()
         if (negative := matrix.data < 0).any():
             raise _negative(f"column {matrix.indices[negative.argmax()]}")
-        matrix.data = matrix.data > 0
+        matrix.data[np.isnan(matrix.data)] = 0
         matrix.eliminate_zeros()
+        stored, are_ones = matrix.data, False
     indices = matrix.indices[: matrix.nnz]
     if matrix.shape[1] > max(SPARE_COLUMNS, len(indices)):
         columns, indices = np.unique(indices, return_inverse=True)
@@ -264,6 +275,7 @@ def _from_sparse(matrix: Any) -> Baskets:
         np.require(indices, np.int32, ["C", "W"]),
         items,
         "counts",
+        counts=None if are_ones else as_counts(stored),
     )
 
 
@@ -282,10 +294,12 @@ def holds_counts(table: Table) -> bool:
 def counts_as_items(table: Table, items: Vocabulary) -> Baskets:
     """Each column is an item, present where it is above zero."""
     if not isinstance(table, MatrixTable):
-        table = Table([c.as_kind("number") for c in table.columns.values()], table.passthrough)
+        table = Table(
+            [c.as_kind("number") for c in table.columns.values()], table.passthrough, table.weights
+        )
     width = len(table.names)
 
-    def scan(start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
+    def scan(start: int, stop: int) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
         if isinstance(table, MatrixTable):
             block = table.matrix[start:stop]  # in its own dtype, which may be 8 times smaller
         else:
@@ -295,12 +309,16 @@ def counts_as_items(table: Table, items: Vocabulary) -> Baskets:
         cells = np.flatnonzero(block > 0)
         firsts = np.arange(stop - start + 1) * width
         lengths = np.diff(np.searchsorted(cells, firsts))
-        return lengths, (cells - np.repeat(firsts[:-1], lengths)).astype(np.int32)
+        counts = as_counts(block.take(cells))
+        return lengths, (cells - np.repeat(firsts[:-1], lengths)).astype(np.int32), counts
 
     blocks = map_blocks(scan, len(table), table.block_rows)
-    starts = np.cumsum(np.concatenate([[0], *(lengths for lengths, _ in blocks)]))
-    indices = np.concatenate([np.empty(0, np.int32), *(indices for _, indices in blocks)])
-    return Baskets(starts, indices, items, "counts", table.passthrough)
+    starts = np.cumsum(np.concatenate([[0], *(lengths for lengths, _, _ in blocks)]))
+    indices = np.concatenate([np.empty(0, np.int32), *(indices for _, indices, _ in blocks)])
+    counts = None
+    if any(some is not None for _, _, some in blocks):
+        counts = np.concatenate([np.ones(len(i), "f4") if c is None else c for _, i, c in blocks])
+    return Baskets(starts, indices, items, "counts", table.passthrough, counts, table.weights)
 
 
 def cells_as_items(table: Table) -> Baskets:
@@ -314,4 +332,4 @@ def cells_as_items(table: Table) -> Baskets:
     starts = np.arange(len(table) + 1) * len(table.names)
     vocabulary = Vocabulary(np.fromiter(items, object, len(items)))
     baskets = Baskets.from_entries(starts, cells.ravel(), vocabulary)
-    return replace(baskets, form="cells", passthrough=table.passthrough)
+    return replace(baskets, form="cells", passthrough=table.passthrough, weights=table.weights)

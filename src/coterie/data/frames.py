@@ -106,8 +106,8 @@ def _from_codes(name: str, codes: np.ndarray, values: list[Any]) -> Column:
             return _from_array(name, np.array([*values, None], dtype)[codes])
     if types == {time}:
         seconds = [t.hour * 3600 + t.minute * 60 + t.second + t.microsecond / 1e6 for t in values]
-        return Column(name, "number", np.array([*seconds, np.nan])[codes])
-    return Column(name, "category", codes, Vocabulary.of(values))
+        return Column(name, "number", np.array([*seconds, np.nan])[codes], is_time=True)
+    return Column.of_categories(name, codes, Vocabulary.of(values))
 
 
 def without_missing(codes: np.ndarray, values: list[Any]) -> tuple[np.ndarray, list[Any]]:
@@ -138,7 +138,7 @@ def _from_pandas(name: str, series: Any) -> Column:
     if dtype.name == "category":
         codes = series.cat.codes.to_numpy(np.int32)
         codes, values = without_missing(codes, dtype.categories.tolist())
-        return Column(name, "category", codes, Vocabulary.of(values))
+        return Column.of_categories(name, codes, Vocabulary.of(values), dtype.ordered)
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return _from_array(name, series.to_numpy())
     if dtype.kind in "iuf":
@@ -161,7 +161,7 @@ def _from_polars(name: str, series: Any) -> Column:
     if dtype in (pl.Decimal, pl.Int128, pl.Null):
         return Column(name, "number", series.cast(pl.Float64).to_numpy())
     if dtype == pl.Time:
-        return Column(name, "number", series.to_physical().to_numpy() / 1e9)
+        return Column(name, "number", series.to_physical().to_numpy() / 1e9, is_time=True)
     if dtype.is_numeric() or dtype.is_temporal():
         return _from_array(name, series.to_numpy())
     if dtype == pl.Boolean:
@@ -169,6 +169,10 @@ def _from_polars(name: str, series: Any) -> Column:
         return Column(name, "category", codes, Vocabulary.of([False, True]))
     if dtype in (pl.Object, pl.Binary):
         return _from_objects(name, series.to_list())
+    if dtype == pl.Enum:
+        codes = series.to_physical().cast(pl.Int32).fill_null(-1).to_numpy(writable=True)
+        codes, values = without_missing(codes, dtype.categories.to_list())
+        return Column.of_categories(name, codes, Vocabulary.of(values), is_ordered=True)
     codes, values = factorize_text(series)
     return _from_codes(name, codes, values)
 

@@ -15,6 +15,7 @@ from coterie.data.convert import Names
 from coterie.data.state import State, require
 from coterie.data.table import Kind, MatrixTable, Table
 from coterie.data.vocabulary import Vocabulary, column_numbers
+from coterie.data.weights import with_weights
 from coterie.errors import DataError
 
 SMALL_MATRIX = 1 << 24  # cells that are cheap to make dense, however few are stored
@@ -23,7 +24,7 @@ SMALL_MATRIX = 1 << 24  # cells that are cheap to make dense, however few are st
 class Schema(State):
     """`form` is "table" for a method that takes tables, and else the form of its baskets."""
 
-    form: Literal["table", "items", "counts", "cells"]
+    form: Literal["table", "vectors", "items", "counts", "cells"]
     width: int | None  # of the table or matrix as given
     given: tuple[str, ...]  # the names of its columns, if it had names
     names: tuple[str, ...]  # the columns that may form clusters
@@ -31,6 +32,10 @@ class Schema(State):
     described: tuple[str, ...]  # the columns that only describe them
     item_type: Literal["int", "str"] | None  # if all items were of one of these
     from_pandas: bool  # so that `describe` answers in kind
+    text: str | None = None  # the passthrough column that holds each row's text
+    embed: str | None = None  # the sentence model that turns that text into vectors
+    weight: str | None = None  # the column that held the rows' weights
+    remark: str = ""  # a line for the user on how the rows were taken, where that was a choice
 
     def __post_init__(self) -> None:
         require(
@@ -41,9 +46,21 @@ class Schema(State):
 
     @classmethod
     def learn(
-        cls, data: Any, *, sets: bool, columns: Names = None, ignore: Names = None
+        cls,
+        data: Any,
+        *,
+        sets: bool | None = None,
+        kind: str = "table",
+        columns: Names = None,
+        ignore: Names = None,
+        text: str | None = None,
+        embed: str | None = None,
+        sample_weight: Any = None,
     ) -> tuple["Schema", Rows]:
         """The schema of some data, and that data as baskets if `sets`, else as a table."""
+        sets = kind == "sets" if sets is None else sets
+        weight = sample_weight if isinstance(sample_weight, str) else None
+        ignore = [*convert.listed(ignore), weight] if weight else ignore
         data = convert.unwrap(data, lists_are_items=sets)
         rows = convert.to_rows(data, columns, ignore) if sets else _table(data, columns, ignore)
         given = convert.column_names(data) or ()
@@ -52,7 +69,7 @@ class Schema(State):
             names = tuple(convert.choose(given, columns, ignore) if given else ())
             kinds: Any = ("category",) * len(names)
         else:
-            form = "table" if not sets else "counts" if convert.holds_counts(rows) else "cells"
+            form = kind if not sets else "counts" if convert.holds_counts(rows) else "cells"
             names, kinds = rows.names, rows.kinds
         schema = cls(
             form,
@@ -64,15 +81,25 @@ class Schema(State):
             _item_type(rows.items) if isinstance(rows, Baskets) else _type_of_names(form, given),
             frames.is_from("pandas", data, "DataFrame", "Series")
             or (isinstance(data, Table) and data.from_pandas),
+            weight=weight,
         )
-        return schema, schema._in_form(rows)
+        return schema, with_weights(schema._in_form(rows), sample_weight)
 
-    def read(self, data: Any, owner: str, needed: Sequence[str] | None = None) -> Rows:
+    def read(
+        self, data: Any, owner: str, needed: Sequence[str] | None = None, sample_weight: Any = None
+    ) -> Rows:
+        return with_weights(self._read(data, owner, needed), sample_weight)
+
+    @property
+    def kind(self) -> str:
+        return self.form if self.form in ("table", "vectors") else "sets"
+
+    def _read(self, data: Any, owner: str, needed: Sequence[str] | None) -> Rows:
         """Later rows. They must have the `needed` columns, by default all of `names`."""
-        data = convert.unwrap(data, lists_are_items=self.form != "table")
+        data = convert.unwrap(data, lists_are_items=self.kind == "sets")
         if self._is_grid_of_cells(data):
             data = convert.unwrap(data, lists_are_items=False)
-        if self.form == "table" and (isinstance(data, Baskets) or convert.is_sparse(data)):
+        if self.kind != "sets" and (isinstance(data, Baskets) or convert.is_sparse(data)):
             data = _table(data, None, None).matrix  # type: ignore[attr-defined]
         if isinstance(data, list | Baskets) or convert.is_sparse(data):
             return self._read_items(data)
@@ -88,8 +115,10 @@ class Schema(State):
             self._with_columns(data, given, self.names if needed is None else needed)
         )
 
-    def reader(self, owner: str, needed: Sequence[str] | None = None) -> Callable[[Any], Rows]:
-        return partial(self.read, owner=owner, needed=needed)
+    def reader(
+        self, owner: str, needed: Sequence[str] | None = None, sample_weight: Any = None
+    ) -> Callable[[Any], Rows]:
+        return partial(self.read, owner=owner, needed=needed, sample_weight=sample_weight)
 
     def require_like(self, other: "Schema") -> None:
         """Refuse a schema whose rows do not mean what these do."""
@@ -109,7 +138,7 @@ class Schema(State):
         if self.form == "counts" and self.given and convert.is_sparse(data):
             if data.shape[1] != len(self.names):
                 raise DataError(f"The matrix has {data.shape[1]} columns, not {len(self.names)}.")
-            return Baskets(baskets.starts, baskets.indices, self._named_items, "counts")
+            return replace(baskets, items=self._named_items)
         if {self.item_type, _item_type(baskets.items)} == {"int", "str"}:
             return replace(baskets, items=_respelled(baskets.items))
         return baskets
@@ -137,7 +166,7 @@ class Schema(State):
         ]
         if not counts:
             raise DataError("The model was fitted on counts, and these columns hold none.")
-        return Table(counts, rows.passthrough)
+        return Table(counts, rows.passthrough, rows.weights)
 
     def _with_columns(self, data: Any, given: tuple[str, ...], needed: Sequence[str]) -> Rows:
         if isinstance(data, MatrixTable) and given == self.names and self._all_numbers:
@@ -153,7 +182,9 @@ class Schema(State):
             return rows
         kind_of = dict(zip(self.names, self.kinds, strict=True))
         return Table(
-            [rows.columns[name].as_kind(kind_of[name]) for name in needed], rows.passthrough
+            [rows.columns[name].as_kind(kind_of[name]) for name in needed],
+            rows.passthrough,
+            rows.weights,
         )
 
     @cached_property
@@ -165,7 +196,7 @@ class Schema(State):
         return Vocabulary.of(self.names)
 
     def _in_form(self, rows: Rows, by_name: bool = False) -> Rows:
-        if isinstance(rows, Baskets) or self.form == "table":
+        if isinstance(rows, Baskets) or self.kind != "sets":
             return rows
         if self.form == "cells" or not convert.holds_counts(rows):
             return convert.cells_as_items(rows)

@@ -1,95 +1,39 @@
 """Rows of named columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import Any, Self
 
 import numpy as np
 
+from coterie.data.column import Column, Kind, Positions
 from coterie.data.hashing import hash_numbers, splitmix
-from coterie.data.vocabulary import Vocabulary
-from coterie.errors import DataError
 from coterie.kernels.threads import map_blocks
-
-Kind = Literal["number", "date", "category"]
-Positions = np.ndarray | slice  # whole numbers, and never a mask
 
 BLOCK_CELLS = 1 << 17  # a megabyte of float64: a block stays in cache while it is worked on
 
 
-@dataclass(frozen=True)
-class Column:
-    """One column.
-
-    A number has any real dtype, with NaN for missing. A date is float seconds since 1970, in UTC.
-    A category (text, booleans) is an int32 position in `categories`, with -1 for missing.
-    """
-
-    name: str
-    kind: Kind
-    values: np.ndarray
-    categories: Vocabulary = Vocabulary.of(())  # noqa: RUF009 (it is frozen)
-
-    @property
-    def missing(self) -> np.ndarray:
-        return self.values < 0 if self.kind == "category" else np.isnan(self.values)
-
-    def take(self, positions: Positions) -> Self:
-        """Some rows. Categories that none of them holds are dropped, so a sample stays small."""
-        values = self.values[positions]
-        if len(self.categories) <= len(values):
-            return replace(self, values=values)
-        used = np.unique(values[values >= 0])
-        codes = np.where(values < 0, -1, np.searchsorted(used, values)).astype(np.int32)
-        return replace(self, values=codes, categories=self.categories.take(used))
-
-    def codes_in(self, categories: Vocabulary) -> np.ndarray:
-        """Each cell's position in another vocabulary, or -1 if it is missing or not there."""
-        return np.append(categories.find(self.categories), np.int32(-1))[self.values]
-
-    def category_hashes(self) -> np.ndarray:
-        """The hash of each cell's category, or 0 if it is missing."""
-        return np.append(self.categories.hashes, np.uint64(0))[self.values]
-
-    def as_kind(self, kind: Kind) -> "Column":
-        """This column as the kind that it had in other rows. Any value can be a category."""
-        if kind == self.kind:
-            return self
-        if kind == "category":
-            present = ~self.missing
-            distinct, codes = np.unique(self.values[present], return_inverse=True)
-            values = np.full(len(present), -1, np.int32)
-            values[present] = codes
-            return Column(self.name, kind, values, Vocabulary.of(distinct.tolist()))
-        if self.missing.all():
-            return Column(self.name, kind, np.full(len(self.values), np.nan))
-        if self.kind == "category" and all(isinstance(v, bool) for v in self.categories.values):
-            numbers = np.append(self.categories.values.astype(float), np.nan)
-            return Column(self.name, kind, numbers[self.values])
-        found = "text" if self.kind == "category" else f"{self.kind}s"
-        raise DataError(f"Column {self.name!r} holds {found} here, but {kind}s in the other rows.")
-
-    def followed_by(self, other: "Column") -> "Column":
-        kind = other.kind if self.missing.all() else self.kind
-        first, second = self.as_kind(kind), other.as_kind(kind)
-        if kind != "category":
-            return replace(first, values=np.concatenate([first.values, second.values]))
-        categories, _ = first.categories.union(second.categories)
-        codes = np.concatenate([first.values, second.codes_in(categories)])
-        return Column(self.name, kind, codes, categories)
-
-
 class Table:
-    """Columns that form clusters, and `passthrough` columns that only describe them."""
+    """Feature columns, which form clusters, and `passthrough` columns, which describe them.
+
+    `weights` is float64 by row, or None if every row counts once.
+    """
 
     from_pandas = False  # whether it stands for a whole pandas frame
 
-    def __init__(self, columns: Sequence[Column], passthrough: "Table | None" = None) -> None:
+    def __init__(
+        self,
+        columns: Sequence[Column],
+        passthrough: "Table | None" = None,
+        weights: np.ndarray | None = None,
+    ) -> None:
         self.columns = {column.name: column for column in columns}
         self.names = tuple(self.columns)
         self.n_rows = len(columns[0].values)
         self.passthrough = passthrough
+        self.weights = weights
 
     def __len__(self) -> int:
         return self.n_rows
@@ -119,19 +63,35 @@ class Table:
         return np.ascontiguousarray(by_column.T)
 
     def select(self, names: Sequence[str], passthrough: "Table | None" = None) -> "Table":
-        return Table([self.columns[name] for name in names], passthrough)
+        return Table([self.columns[name] for name in names], passthrough, self.weights)
+
+    def replace(self, **fields: Any) -> Self:
+        """The same feature columns, with another `passthrough` or other `weights`."""
+        changed = copy(self)
+        vars(changed).update(fields)
+        return changed
 
     def renamed(self, names: Sequence[str]) -> "Table":
         pairs = zip(self.columns.values(), names, strict=True)
-        return Table([replace(column, name=name) for column, name in pairs], self.passthrough)
+        return Table(
+            [replace(column, name=name) for column, name in pairs], self.passthrough, self.weights
+        )
 
     def take(self, positions: Positions) -> "Table":
         columns = [column.take(positions) for column in self.columns.values()]
-        return Table(columns, take_passthrough(self.passthrough, positions))
+        return Table(
+            columns,
+            take_passthrough(self.passthrough, positions),
+            take_weights(self.weights, positions),
+        )
 
     def followed_by(self, other: "Table") -> "Table":
         columns = [self.columns[name].followed_by(other.columns[name]) for name in self.names]
-        return Table(columns, join_passthrough(self.passthrough, other.passthrough))
+        return Table(
+            columns,
+            join_passthrough(self.passthrough, other.passthrough),
+            join_ones(self.weights, len(self), other.weights, len(other)),
+        )
 
     def hashes(self) -> np.ndarray:
         """A uint64 for each row's content."""
@@ -153,12 +113,17 @@ class MatrixTable(Table):
     """A table of numbers that stays the 2-D array that it came as."""
 
     def __init__(
-        self, matrix: np.ndarray, names: Sequence[str], passthrough: Table | None = None
+        self,
+        matrix: np.ndarray,
+        names: Sequence[str],
+        passthrough: Table | None = None,
+        weights: np.ndarray | None = None,
     ) -> None:
         self.matrix = matrix
         self.names = tuple(names)
         self.n_rows = len(matrix)
         self.passthrough = passthrough
+        self.weights = weights
 
     @cached_property
     def columns(self) -> dict[str, Column]:  # type: ignore[override]
@@ -181,26 +146,30 @@ class MatrixTable(Table):
         return np.require(block, np.float64, ["C", "W"])  # read-only would compile kernels anew
 
     def renamed(self, names: Sequence[str]) -> Table:
-        return MatrixTable(self.matrix, names, self.passthrough)
+        return MatrixTable(self.matrix, names, self.passthrough, self.weights)
 
     def take(self, positions: Positions) -> Table:
         passthrough = take_passthrough(self.passthrough, positions)
+        weights = take_weights(self.weights, positions)
         if isinstance(positions, slice) or not self.matrix.flags.c_contiguous:
-            return MatrixTable(self.matrix[positions], self.names, passthrough)
+            return MatrixTable(self.matrix[positions], self.names, passthrough, weights)
         taken = np.empty((len(positions), len(self.names)), self.matrix.dtype)
 
         def take_block(start: int, stop: int) -> None:  # the default mode would copy twice
             self.matrix.take(positions[start:stop], 0, taken[start:stop], mode="wrap")
 
         map_blocks(take_block, len(positions), self.block_rows)
-        return MatrixTable(taken, self.names, passthrough)
+        return MatrixTable(taken, self.names, passthrough, weights)
 
     def followed_by(self, other: Table) -> Table:
         if not isinstance(other, MatrixTable) or other.names != self.names:
             return super().followed_by(other)
         matrix = np.concatenate([self.matrix, other.matrix])
         return MatrixTable(
-            matrix, self.names, join_passthrough(self.passthrough, other.passthrough)
+            matrix,
+            self.names,
+            join_passthrough(self.passthrough, other.passthrough),
+            join_ones(self.weights, len(self), other.weights, len(other)),
         )
 
 
@@ -215,3 +184,17 @@ def join_passthrough(first: Table | None, second: Table | None) -> Table | None:
     kinds = dict(zip(second.names, second.kinds, strict=True))
     shared = [name for name, column in first.columns.items() if kinds.get(name) == column.kind]
     return first.select(shared).followed_by(second) if shared else None
+
+
+def take_weights(weights: np.ndarray | None, positions: Positions) -> np.ndarray | None:
+    return None if weights is None else weights[positions]
+
+
+def join_ones(
+    first: np.ndarray | None, n_first: int, second: np.ndarray | None, n_second: int
+) -> np.ndarray | None:
+    """Two runs of weights or counts as one, where None stands for all ones."""
+    if first is None and second is None:
+        return None
+    runs = (first, n_first), (second, n_second)
+    return np.concatenate([np.ones(n, np.float32) if run is None else run for run, n in runs])
