@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from coterie.estimators.defaults import SetClusterer, TableClusterer
     from coterie.estimators.functions import cluster, load
     from coterie.estimators.papers import CABOSFV, EntropyTrend
-    from coterie.files import read
+    from coterie.files.reading import read, scan
     from coterie.methods.cabosfv.vector import SparseFeatureVector
 
 __version__ = "0.1.0"
@@ -24,6 +24,7 @@ __all__ = [
     "cluster",
     "load",
     "read",
+    "scan",
 ]
 
 # Names load on first use: numba and scikit-learn take a second, which `--help` must not pay.
@@ -37,7 +38,8 @@ _HOMES = {
     "TableClusterer": "estimators.defaults",
     "cluster": "estimators.functions",
     "load": "estimators.functions",
-    "read": "files",
+    "read": "files.reading",
+    "scan": "files.reading",
 }
 
 

@@ -6,7 +6,8 @@ import polars as pl
 import pytest
 
 from coterie import DataError
-from coterie.files import ReadOptions, check_output, open_source, write_labels
+from coterie.files import ReadOptions, open_source, write_labels
+from coterie.files.labels import check_output
 from tests.files import samples
 from tests.files.plain import lines, people
 

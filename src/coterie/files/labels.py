@@ -51,6 +51,20 @@ def labels_suffix(path: str | Path) -> str:
     return suffix
 
 
+def labelled_frames(
+    source: Source, labels: Any, extra: Any = None, names: Any = None
+) -> Iterator[pl.DataFrame]:
+    """The rows that `write_labels` writes, a part at a time."""
+    done = 0
+    for columns, _ in _labelled(source, labels):
+        frame = pl.DataFrame(dict(zip(_written_names(source), columns, strict=True)))
+        if names:
+            named = pl.col(CLUSTER).replace_strict(dict(names), default=None)
+            frame = frame.with_columns(cluster_name=named)
+        start, done = done, done + len(frame)
+        yield frame.with_columns(pl.Series(n, v[start:done]) for n, v in (extra or {}).items())
+
+
 def write_labels(source: Source, labels: "np.ndarray | Spool", path: str | Path) -> None:
     """Write a `cluster` column beside the ids, or else all the columns, of the source's rows.
 

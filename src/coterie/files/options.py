@@ -1,80 +1,128 @@
-"""What a user can say about a file."""
+"""What a user can say about a file. The flags, the keywords and their help all come from here."""
+
+# ruff: noqa: RUF009 (`_option` makes a field)
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
 from coterie.errors import DataError
 
 if TYPE_CHECKING:
+    from coterie.data.schema import Schema
     from coterie.data.table import Kind
 
 FileLayout = Literal["table", "baskets", "text"]
 DateOrder = Literal["dmy", "mdy"]
+Names = Sequence[str]  # one name will do
 
 SPACES = " "  # as a separator, any run of spaces and tabs
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": SPACES}
+_CHOICES = {"layout": get_args(FileLayout), "dates": get_args(DateOrder), "decimal": (".", ",")}
 
 
-@dataclass(frozen=True)
+def _option(takes: Any, metavar: str, help: str, remembered: bool = False) -> Any:
+    """A model remembers the options that say what rows mean, and not how one file was saved."""
+    about = {"takes": takes, "metavar": metavar, "help": help, "remembered": remembered}
+    return field(default=() if takes == list[str] else None, metadata=about)
+
+
+@dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """Each field is a flag of the command, except the last two. None leaves a matter to the file.
+    """None leaves a matter to the file."""
 
-    A saved model gives those: the `kinds` that it knows its columns by, and the names in `id`,
-    `ignore` and `categorical` that are `optional`, since later files need not have them.
-    """
+    id: Names = _option(list[str], "COLUMN", "Names a row, or with --item a basket.", True)
+    item: str | None = _option(str, "COLUMN", "Holds one item a line, in a long table.", True)
+    items: str | None = _option(str, "COLUMN", "Holds a list, such as Action|Comedy.", True)
+    text: str | None = _option(str, "COLUMN", "Holds the text to cluster by.", True)
+    columns: Names = _option(list[str], "A,B", "Form clusters from these columns only.")
+    ignore: Names = _option(list[str], "A,B", "Columns that only describe the clusters.", True)
+    categorical: Names = _option(list[str], "A,B", "Columns whose numbers are codes.", True)
+    weight: str | None = _option(str, "COLUMN", "Holds how much each row counts.", True)
+    per: Names = _option(list[str], "COLUMN", "Total order lines into a row for each.", True)
+    amount: str | None = _option(str, "A*B", "For --per: a line's money, or its factors.", True)
+    date: str | None = _option(str, "COLUMN", "For --per: the date of a line.", True)
+    order: str | None = _option(str, "COLUMN", "For --per: the order that a line is in.", True)
+    as_of: Any = _option(str, "DATE", "For --per: the day to count back from. By default the last.")
+    missing: Any = _option(list[str], "CODE", "More codes for a missing value.", True)
+    not_missing: Any = _option(list[str], "CODE", "Codes such as NA or -99 that are values.", True)
+    sheet: str | None = _option(str, "NAME", "The sheet, SQLite table or array to read.")
+    encoding: str | None = _option(str, "NAME", "Of text. By default UTF-8, or UTF-16 if marked.")
+    layout: FileLayout | None = _option(str, "KIND", "table, baskets or text.", True)
+    separator: str | None = _option(str, "CHAR", "Between fields: a character, tab or space.")
+    item_separator: str | None = _option(str, "CHAR", "Between the items in a cell.", True)
+    decimal: str | None = _option(str, "CHAR", "The decimal mark: . or ,")
+    dates: DateOrder | None = _option(str, "ORDER", "dmy or mdy.", True)
+    header: bool | None = _option(bool, "", "Whether the first row names the columns.")
+    header_rows: int | None = _option(int, "N", "How many rows name the columns.")
+    skip_rows: int | None = _option(int, "N", "How many lines stand above the table.")
+    footer_rows: int | None = _option(int, "N", "How many rows below the table are not data.")
+    transpose: bool | None = _option(bool, "", "Cluster the columns, and not the rows.", True)
 
-    id: tuple[str, ...] = ()
-    item: str | None = None
-    items: str | None = None
-    columns: tuple[str, ...] | None = None
-    ignore: tuple[str, ...] = ()
-    categorical: tuple[str, ...] = ()
-    sheet: str | None = None
-    missing: tuple[str, ...] = ()
-    encoding: str | None = None
-    layout: FileLayout | None = None
-    separator: str | None = None
-    item_separator: str | None = None
-    decimal: str | None = None
-    dates: DateOrder | None = None
-    header: bool | None = None
+    # A model gives the rest. Each column's own codes were found in the file that it was fitted on.
     kinds: Mapping[str, "Kind"] = field(default_factory=dict)
-    optional: tuple[str, ...] = ()
+    optional: Names = ()  # columns that the options name, and that later files need not have
+    missing_in: Mapping[str, Sequence[str]] | None = None
+    not_missing_in: Mapping[str, Sequence[str]] | None = None
 
     def __post_init__(self) -> None:
-        for name in "id", "ignore", "categorical", "missing", "optional":
-            object.__setattr__(self, name, _as_texts(getattr(self, name)))
-        object.__setattr__(self, "columns", _as_texts(self.columns) or None)
-        for name in "separator", "item_separator":
-            given = getattr(self, name)
-            object.__setattr__(self, name, _SEPARATOR_NAMES.get(given, given) or None)
-        _require_one_of("--layout", self.layout, get_args(FileLayout))
-        _require_one_of("--dates", self.dates, get_args(DateOrder))
-        _require_one_of("--decimal", self.decimal, (".", ","))
+        def put(name: str, value: Any) -> None:
+            object.__setattr__(self, name, value)
+
+        for each in fields(self):
+            given, flag = getattr(self, each.name), flag_of(each.name)
+            if each.default == ():
+                is_many = isinstance(given, Iterable) and not isinstance(given, str)
+                put(each.name, tuple(map(str, given if is_many else {given} - {None})))
+            elif each.name.endswith("separator"):
+                put(each.name, _SEPARATOR_NAMES.get(given, given) or None)
+            elif each.metadata.get("takes") is int and (given or 0) < 0:
+                raise DataError(f"{flag} is {given}. Give a count of 0 or more.")
+            elif given is not None and given not in (allowed := _CHOICES.get(each.name, [given])):
+                raise DataError(
+                    f"{flag} is {given!r}. Give one of {', '.join(map(repr, allowed))}."
+                )
+        if self.header_rows is not None:
+            put("header", self.header_rows > 0)
         if self.separator and (len(self.separator.encode()) > 1 or self.separator in '"\r\n'):
             raise DataError(
                 f"--separator is {self.separator!r}. Give one ASCII character, 'tab' or 'space'."
             )
         if self.item and self.items:
             raise DataError("Give --item for one item a line or --items for a list, and not both.")
-        if self.item and not self.id:
+        if self.text and (self.item or self.items or self.per):
+            raise DataError("--text does not go with --item, --items or --per. Give one of them.")
+        if self.item and not (self.id or self.per):
             raise DataError("--item needs --id, the column that says which basket a line is in.")
+        for name in () if self.per else ("amount", "date", "order", "as_of"):
+            if getattr(self, name):
+                raise DataError(f"{flag_of(name)} needs --per, the column that names a customer.")
+
+    @classmethod
+    def like(cls, remembered: Mapping[str, Any], schema: "Schema", **given: Any) -> Self:
+        """Options that read new rows as a model's were read, unless `given` lays them out anew."""
+        known = {name: value for name, value in remembered.items() if name in REMEMBERED}
+        if given.keys() & {"item", "items", "text", "per", "layout"}:
+            known = {name: value for name, value in known.items() if "missing" in name}
+        if remembered:  # so a few new rows are not searched for codes of their own
+            known = {"missing_in": {}, "not_missing_in": {}} | known
+        spare = ["ignore", "categorical", *(() if "item" in known else ["id"])]
+        optional = [column for name in spare for column in known.get(name, ())]
+        optional += [known["weight"]] if "weight" in known else []
+        kinds = dict(zip(schema.names, schema.kinds, strict=True)) if schema.form != "items" else {}
+        return cls(**known | given, kinds=kinds, optional=optional)
 
     @property
     def named_columns(self) -> list[str]:
         """Every column that an option speaks of."""
-        named = (*self.id, self.item, self.items, *(self.columns or ()), *self.ignore)
-        return [name for name in (*named, *self.categorical) if name]
+        lists = (*self.id, *self.columns, *self.ignore, *self.categorical, *self.per)
+        singles = (self.item, self.items, self.text, self.weight, self.date, self.order)
+        return [name for name in (*lists, *singles) if name]
 
 
-def _as_texts(given: Any) -> tuple[str, ...]:
-    if given is None:
-        return ()
-    is_many = isinstance(given, Iterable) and not isinstance(given, str)
-    return tuple(map(str, given if is_many else [given]))
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
 
 
-def _require_one_of(flag: str, given: str | None, allowed: Sequence[str]) -> None:
-    if given is not None and given not in allowed:
-        raise DataError(f"{flag} is {given!r}. Give one of {', '.join(map(repr, allowed))}.")
+OPTIONS = {each.name: each.metadata for each in fields(ReadOptions) if each.metadata}
+REMEMBERED = (*(n for n in OPTIONS if OPTIONS[n]["remembered"]), "missing_in", "not_missing_in")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -14,7 +14,7 @@ from coterie.files import limits, long
 from coterie.files.cells import Misfit
 from coterie.files.delimited import separator_word
 from coterie.files.formats import open_contents
-from coterie.files.options import ReadOptions
+from coterie.files.options import REMEMBERED, ReadOptions
 from coterie.files.parts import (
     ITEMS,
     PARQUET_SUFFIXES,
@@ -31,6 +31,7 @@ from coterie.files.text import STANDARD_STREAM, Scratch, open_file
 
 if TYPE_CHECKING:
     from coterie.data.baskets import Rows
+    from coterie.data.batches import Stream
 
 _NAMED_IN_NOTE = 3
 
@@ -76,6 +77,21 @@ class Source:
         options = self.plan.options
         orders = {reading.style for reading in self.plan.readings.values()} & {"dmy", "mdy"}
         return replace(options, dates=orders.pop()) if len(orders) == 1 else options  # type: ignore[arg-type]
+
+    @property
+    def remembered(self) -> dict[str, Any]:
+        """What a model keeps, so that `ReadOptions.like` reads later files as this one."""
+        settled = self.settled
+        return {name: value for name in REMEMBERED if (value := getattr(settled, name))}
+
+    def rows(self) -> "Rows | Stream":
+        """What estimators take."""
+        return self.whole() if self.in_memory else self.stream()
+
+    def stream(self) -> "Stream":
+        from coterie.data.batches import Stream
+
+        return Stream(self.batches)
 
     def pieces(self) -> list[Callable[[], "Rows"]]:
         """Picklable jobs that each read one batch, in order. They need this source to be alive."""
@@ -146,7 +162,7 @@ def open_source(paths: Sequence[str | Path], options: ReadOptions) -> Source:
     if not parts:
         raise no_rows(name)
     if contents.form == "counts":  # the format has already chosen among its columns
-        options = replace(options, columns=None, ignore=())
+        options = replace(options, columns=(), ignore=())
     options = resolved(name, contents.names, options)
     described, remarks = contents.described, list(contents.remarks)
     if options.item:
