@@ -45,3 +45,19 @@ def mean_by(groups: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """The mean of each group's rows, in their dtype. It is zero for a group with none."""
     sizes = np.bincount(groups)
     return membership(groups, len(sizes), (1 / sizes[groups]).astype(rows.dtype)) @ rows
+
+
+def renumbered(labels: np.ndarray) -> np.ndarray:
+    """The same groups as int32 from 0 with no gaps. -1, for no group, stays."""
+    is_used = np.zeros(labels.max(initial=-1) + 2, bool)
+    is_used[labels] = True
+    numbers = np.cumsum(is_used, dtype=np.int32) - np.int32(1)
+    numbers[-1] = -1
+    return numbers[labels]
+
+
+def cross_counts(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The contingency table of two labellings from 0."""
+    shape = int(first.max()) + 1, int(second.max()) + 1
+    cells = first * np.int64(shape[1]) + second
+    return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
