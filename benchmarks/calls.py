@@ -242,7 +242,7 @@ def awkward(threads):
     )
     for method in LOADS:
         for name, make in (
-            AWKWARD_SETS if method._settings_type.takes_sets else AWKWARD_TABLES
+            AWKWARD_SETS if method._settings_type.kind == "sets" else AWKWARD_TABLES
         ).items():
             small, large, n_rows, peer = in_process(partial(_awkward, method, make), threads)
             cells = duration(small), duration(large), f"{large / small:.1f}x", duration(peer)

@@ -20,14 +20,14 @@ class Tally:
     @classmethod
     def of(cls, rows: Rows, assignments: np.ndarray, n_micro_clusters: int) -> Self:
         return cls(
-            count_by(assignments, n_micro_clusters),
+            count_by(assignments, n_micro_clusters, rows.weights),
             Examples.of(rows, assignments) if len(rows) else None,
         )
 
     def __add__(self, other: "Tally") -> "Tally":
         """The later tally may know more micro-clusters."""
         small, large = sorted([self.counts, other.counts], key=len)
-        counts = large.copy()
+        counts = large.astype(np.result_type(small, large))
         counts[: len(small) - 1] += small[:-1]
         counts[-1] += small[-1]
         if self.examples is None or other.examples is None:

@@ -246,7 +246,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.allow_nan = tags.input_tags.string = True
-        tags.input_tags.positive_only = self._settings_type.takes_sets
+        tags.input_tags.positive_only = self._settings_type.kind == "sets"
         return tags
 
 

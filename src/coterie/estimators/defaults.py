@@ -1,19 +1,36 @@
 """The defaults as estimators."""
 
+from collections.abc import Mapping
+from typing import Any, Literal
+
 from coterie.data.convert import Names
 from coterie.estimators.base import Hierarchical, Streaming
-from coterie.model.settings import SetSettings, TableSettings
+from coterie.model.settings import SetSettings, TableSettings, VectorSettings
 
 
 class DefaultClusterer(Streaming, Hierarchical):
     """What the defaults share."""
 
     def __init__(
-        self, n_clusters: int | None = None, *, columns: Names = None, ignore: Names = None
+        self,
+        n_clusters: int | range | None = None,
+        *,
+        columns: Names = None,
+        ignore: Names = None,
+        min_cluster_size: float | None = None,
+        column_weights: Mapping[Any, float] | None = None,
+        outliers: Literal["mark", "assign"] = "mark",
+        text: str | None = None,
+        embed: str | None = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.columns = columns
         self.ignore = ignore
+        self.min_cluster_size = min_cluster_size
+        self.column_weights = column_weights
+        self.outliers = outliers
+        self.text = text
+        self.embed = embed
 
 
 class SetClusterer(DefaultClusterer):
@@ -107,3 +124,9 @@ class TableClusterer(DefaultClusterer):
     def columns_left_out_(self) -> dict[str, str]:
         """Why each column that could not help was left out."""
         return dict(self._model.micro_clusters.columns_left_out)
+
+
+class VectorClusterer(DefaultClusterer):
+    """Find the clusters of embeddings."""
+
+    _settings_type = VectorSettings

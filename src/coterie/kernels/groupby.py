@@ -9,14 +9,17 @@ BLOCK_ROWS = 1 << 16
 
 
 def count_by(groups: np.ndarray, n_groups: int, weights: np.ndarray | None = None) -> np.ndarray:
-    """The int64 count of rows in each group, and last of those in none, so that -1 indexes it."""
+    """The rows in each group, and last those in none, so that -1 indexes it.
+
+    The counts are int64, unless weights give them fractions.
+    """
 
     def count(start: int, stop: int) -> np.ndarray:
         some = None if weights is None else weights[start:stop]
         return np.bincount(groups[start:stop] + 1, some, n_groups + 1)
 
     counts = sum(map_blocks(count, len(groups), max(BLOCK_ROWS, 4 * n_groups)), count(0, 0))
-    return np.roll(counts, -1).astype(np.int64)
+    return np.roll(counts, -1).astype(float if (counts % 1).any() else np.int64)
 
 
 def looked_up(table: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -29,9 +29,9 @@ def fit(settings: CabosfvSettings, schema: Schema, batches: Batches) -> Fitted:
     return Model(settings, schema, *_keep_large(vectors, settings), tally, assignments)
 
 
-def update(model: Fitted, data: Any) -> Fitted:
+def update(model: Fitted, batches: Batches) -> Fitted:
     before, threshold = model.micro_clusters.vectors, _threshold(model.settings)
-    vectors, assignments, tally = _scan(before, model.batches(data), threshold)
+    vectors, assignments, tally = _scan(before, batches, threshold)
     return _continued(model, vectors, assignments, tally)
 
 

@@ -39,8 +39,7 @@ def fit(settings: Any, schema: Schema, batches: Batches) -> Fitted:
     return Model(settings, schema, hierarchy, cluster_of, tally, assignments)
 
 
-def update(model: Fitted, data: Any) -> Fitted:
-    batches = model.batches(data, model.micro_clusters.columns)
+def update(model: Fitted, batches: Batches) -> Fitted:
     sample = batches.total("Sampling", Sample.of)
     if len(sample):
         with serial_blas():

@@ -12,7 +12,7 @@ from coterie.data.batches import InMemory
 from coterie.data.schema import Schema
 from coterie.data.sources import as_batches
 from coterie.errors import require_rows
-from coterie.model.model import Model
+from coterie.model.model import Model, check_weights
 from coterie.model.settings import Settings, check_count
 
 
@@ -21,28 +21,32 @@ def stages_of(settings: Settings) -> ModuleType:
     return import_module(f"coterie.model.{settings.stages}")
 
 
-def fit(settings: Settings, data: Any) -> Model[Any]:
+def fit(settings: Settings, data: Any, sample_weight: Any = None) -> Model[Any]:
     """Find the clusters of data in memory, in a stream or in Dask."""
     batches = as_batches(data)
+    check_weights(batches, sample_weight)
     schema, rows = Schema.learn(
         data if batches is None else batches.first(),
-        sets=settings.takes_sets,
+        kind=settings.kind,
         columns=settings.columns,
         ignore=settings.ignore,
+        text=getattr(settings, "text", None),
+        embed=getattr(settings, "embed", None),
+        sample_weight=sample_weight,
     )
     if batches is None:
         require_rows(len(rows))
         batches = InMemory(rows)
-    batches.read = schema.reader(settings.name)
+    batches.read = schema.reader(settings.name, None, sample_weight)
     del rows  # a stream holds one batch at a time
     return stages_of(settings).fit(settings, schema, batches)
 
 
-def update(model: Model[Any], data: Any) -> Model[Any]:
+def update(model: Model[Any], data: Any, sample_weight: Any = None) -> Model[Any]:
     """Take in more rows. The labels of the result are those of these rows."""
     if not hasattr(stages := stages_of(model.settings), "update"):
         raise ValueError(f"{model.settings.name} needs whole columns. Fit it again on all rows.")
-    return stages.update(_before_change(model), data)
+    return stages.update(_before_change(model), model.batches(data, None, sample_weight))
 
 
 def merge(model: Model[Any], other: Model[Any]) -> Model[Any]:

@@ -13,6 +13,7 @@ from coterie.data.sample import Examples
 from coterie.data.schema import Schema
 from coterie.data.sources import as_batches
 from coterie.data.tally import Tally
+from coterie.errors import DataError
 from coterie.kernels.groupby import count_by, looked_up
 from coterie.methods.interface import MicroClusters, Structure
 from coterie.model.explanation import Explanation
@@ -51,7 +52,7 @@ class Model(Generic[M]):
 
     @property
     def n_outliers(self) -> int:
-        return int(self.tally.counts.sum() - self.sizes.sum())
+        return round(self.tally.counts[self.cluster_of < 0].sum())
 
     @cached_property
     def structure(self) -> Structure | None:
@@ -81,16 +82,22 @@ class Model(Generic[M]):
         """From rows to their clusters. It holds no rows, so it is light to send to workers."""
         return partial(self.micro_clusters.label, cluster_of=self.cluster_of)
 
-    def batches(self, data: Any, needed: Sequence[str] | None = None) -> Batches:
+    def batches(self, data: Any, needed: Sequence[str] | None = None, sample_weight: Any = None) -> Batches:
         """New data, read as the fitted rows were. By default it must have all their columns."""
-        read = self.schema.reader(self.settings.name, needed)
-        batches = as_batches(data) or InMemory(read(data))
+        read, batches = self.schema.reader(self.settings.name, needed, sample_weight), as_batches(data)
+        check_weights(batches, sample_weight)
+        batches = batches or InMemory(read(data))
         batches.read = read
         return batches
 
     def predict(self, data: Any) -> Labels:
         """The cluster of each row, or -1. It is lazy for Dask, and on disk for a stream."""
         return self.batches(data, self.micro_clusters.columns).map(self.labeller)
+
+
+def check_weights(batches: Batches | None, sample_weight: Any) -> None:
+    if batches is not None and not isinstance(sample_weight, str | None):
+        raise DataError("For Dask or a scan, give sample_weight as the name of a column.")
 
 
 def with_none(cluster_of: np.ndarray) -> np.ndarray:

@@ -61,9 +61,10 @@ def decode(body: bytes, version: int) -> Model[Any]:
     kind = stages_of(settings).record_type(settings)
     learned = msgspec.msgpack.decode(record.micro_clusters, type=kind, dec_hook=unpack_array)
     count = learned.n_micro_clusters
-    require_array(record.counts, np.int64, [count + 1], low=0, high=MOST_ROWS)
+    dtype = np.int64 if record.counts.dtype == np.int64 else np.float64
+    require_array(record.counts, dtype, [count + 1], low=0, high=MOST_ROWS)
     require_array(record.cluster_of, np.int32, [count], low=-1, high=count + MOST_RETIRED)
-    require((schema.form != "table") == settings.takes_sets, "rows that suit the method")
+    require(schema.kind == settings.kind, "rows that suit the method")
     require(set(learned.columns or ()) <= set(schema.names), "known columns")
     _require_distinct_items((learned, record.explanation))
     model = Model(

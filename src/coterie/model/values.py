@@ -1,6 +1,6 @@
 """Arrays and Python values as MessagePack holds them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -68,6 +68,10 @@ def pack_value(value: Any) -> Any:
         return value
     if type(value) is int and abs(value) < 1 << 63:
         return value
+    if isinstance(value, range):
+        return ["range", value.start, value.stop, value.step]
+    if isinstance(value, Mapping):
+        return ["dict", *map(pack_value, value.items())]
     for tag, container in _CONTAINERS.items():
         if isinstance(value, container):
             return [tag, *map(pack_value, value)]
@@ -92,6 +96,10 @@ def unpack_value(packed: Any) -> Any:
     match packed:
         case None | str() | bytes() | int() | float():
             return packed
+        case ["range", int(start), int(stop), int(step)]:
+            return range(start, stop, step)
+        case ["dict", *pairs]:
+            return dict(map(unpack_value, pairs))
         case [str(tag), *values] if tag in _CONTAINERS:
             return _CONTAINERS[tag](map(unpack_value, values))
         case [str(tag), str(text)] if tag in _AS_TEXT:
