@@ -82,9 +82,14 @@ class Model(Generic[M]):
         """From rows to their clusters. It holds no rows, so it is light to send to workers."""
         return partial(self.micro_clusters.label, cluster_of=self.cluster_of)
 
-    def batches(self, data: Any, needed: Sequence[str] | None = None, sample_weight: Any = None) -> Batches:
+    def batches(
+        self, data: Any, needed: Sequence[str] | None = None, sample_weight: Any = None
+    ) -> Batches:
         """New data, read as the fitted rows were. By default it must have all their columns."""
-        read, batches = self.schema.reader(self.settings.name, needed, sample_weight), as_batches(data)
+        read, batches = (
+            self.schema.reader(self.settings.name, needed, sample_weight),
+            as_batches(data),
+        )
         check_weights(batches, sample_weight)
         batches = batches or InMemory(read(data))
         batches.read = read

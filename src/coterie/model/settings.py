@@ -97,7 +97,8 @@ class EntropySettings(Settings):
 
 
 METHODS: dict[str, type[Settings]] = {
-    each.name: each for each in (SetSettings, TableSettings, VectorSettings, CabosfvSettings, EntropySettings)
+    each.name: each
+    for each in (SetSettings, TableSettings, VectorSettings, CabosfvSettings, EntropySettings)
 }
 
 
