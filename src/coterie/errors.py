@@ -7,6 +7,17 @@ class DataError(ValueError):
     """The data, or the file that holds it, cannot be used as it is."""
 
 
+class RowError(DataError):
+    """Bad data in one row, counted from 0. `problem` is the rest of a sentence about that row."""
+
+    def __init__(self, row: int, problem: str) -> None:
+        super().__init__(row, problem)
+        self.row, self.problem = row, problem
+
+    def __str__(self) -> str:
+        return f"Row {self.row} (counting from 0) {self.problem}"
+
+
 class ModelFileError(ValueError):
     """The model file is damaged, foreign, or from a newer release."""
 

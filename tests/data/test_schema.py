@@ -19,7 +19,7 @@ FRAMES = {"pandas": pd.DataFrame, "polars": pl.DataFrame, "arrow": pa.table}
 
 
 def as_sets(data, **choice):
-    return list(map(set, Schema.learn(data, sets=True, **choice)[1]))
+    return list(map(set, Schema.learn(data, kind="sets", **choice)[1]))
 
 
 def cells(column):
@@ -70,7 +70,7 @@ def test_a_vast_sparse_matrix_costs_only_its_entries():
         (-COUNTS, "Negative values.*column 'x0'"),
         (sparse.csr_array(-COUNTS), "Negative values.*column 0"),
         ([{"a": -1}, {"b": 1}], "Negative values.*row 0"),
-        (["tea milk"], "Split text into words"),
+        ([["tea"], "milk"], "Row 1 .* is 'milk', and not a list"),
         ([[["a"]]], "must be hashable"),
         ("baskets.csv", "coterie.read"),
         (np.arange(3), "Reshape"),
@@ -92,7 +92,7 @@ def test_each_library_gives_the_same_columns(library):
         "day": [date(1970, 1, 2), None, date(1970, 1, 1)],
         "moment": [datetime(1970, 1, 1, 1, tzinfo=UTC), None, datetime(1970, 1, 1, tzinfo=UTC)],
     }
-    table = Schema.learn(FRAMES[library](given), sets=False)[1]
+    table = Schema.learn(FRAMES[library](given), kind="table")[1]
     assert table.kinds == ("number", "number", "category", "category", "date", "date")
     assert [cells(column) for column in table.columns.values()] == [
         [1, None, 3],
@@ -106,7 +106,7 @@ def test_each_library_gives_the_same_columns(library):
 
 def test_later_rows_are_matched_by_name_or_else_by_position():
     schema, rows = Schema.learn(
-        pd.DataFrame({"a": [1], "b": [2], "c": [3]}), sets=False, ignore="b"
+        pd.DataFrame({"a": [1], "b": [2], "c": [3]}), kind="table", ignore="b"
     )
     assert (rows.names, rows.passthrough.names) == (("a", "c"), ("b",))
     for later in pl.DataFrame({"c": [6], "new": ["x"], "a": [4]}), [[4, 5, 6]]:
@@ -118,17 +118,18 @@ def test_later_rows_are_matched_by_name_or_else_by_position():
 
 
 def test_a_later_count_column_is_a_new_item_unless_it_was_ignored_or_holds_text():
-    schema, _ = Schema.learn(pd.DataFrame({"a": [1], "id": [9]}), sets=True, ignore="id")
+    schema, _ = Schema.learn(pd.DataFrame({"a": [1], "id": [9]}), kind="sets", ignore="id")
     later = pd.DataFrame({"id": [8], "b": [1], "a": [1], "note": ["new"]})
     assert list(map(set, schema.read(later, "Model"))) == [{"a", "b"}]
 
 
 def test_item_numbers_match_whether_they_come_as_numbers_or_as_text():
-    for first in [[7]], COUNTS, sparse.csr_array(COUNTS):
-        assert list(Schema.learn(first, sets=True)[0].read([["2", "02"]], "Model")) == [[2, "02"]]
-    assert list(Schema.learn([["7"]], sets=True)[0].read([[7]], "Model")) == [["7"]]
+    for first in [[0], [1], [2]], [["0"], ["1"], ["2"]], COUNTS, sparse.csr_array(COUNTS):
+        schema, rows = Schema.learn(first, kind="sets")
+        later = schema.read([["2", "02"], [1], ["1.0"]], "Model")
+        assert later.indices_in(rows.items).tolist() == [2, -1, 1, 1]
 
 
 def test_an_unknown_column_is_named_with_the_known_ones():
     with pytest.raises(DataError, match=r"no column 'z'\. The columns are 'a'"):
-        Schema.learn(pd.DataFrame({"a": [1]}), sets=False, ignore=["z"])
+        Schema.learn(pd.DataFrame({"a": [1]}), kind="table", ignore=["z"])

@@ -42,7 +42,7 @@ class ToldTable(Clusterer):
         self.labels, self.ignore, self.left_out, self.trend = labels, ignore, left_out, trend
 
     def fit(self, data):
-        schema, rows = Schema.learn(data, sets=self._settings.takes_sets, ignore=self.ignore)
+        schema, rows = Schema.learn(data, kind=self._settings.kind, ignore=self.ignore)
         told = Told({}, self.left_out or {}, self.trend)
         told.label_of.update(zip(told.keys(rows), self.labels, strict=True))
         count, found = max(told.label_of.values()) + 1, told.assign(rows)

@@ -148,6 +148,13 @@ class Baskets:
         rows = self.from_entries(self.starts.copy(), indices, items, counts)
         return replace(rows, form=self.form, passthrough=self.passthrough, weights=self.weights)
 
+    def folded(self) -> Self:
+        """With one item for all the spellings of a value."""
+        items, positions = self.items.folded(self._item_counts)
+        return (
+            replace(self, items=items) if positions is None else self.renumbered(positions, items)
+        )
+
     def compact(self) -> Self:
         """Over just the items that occur, numbered by hash, so row order leaves no trace."""
         used = self.held_items()

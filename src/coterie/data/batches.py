@@ -11,6 +11,7 @@ import numpy as np
 from coterie.data import progress
 from coterie.data.baskets import Rows
 from coterie.data.spool import Spool
+from coterie.errors import RowError
 from coterie.kernels.threads import one_ahead, thread_map
 
 Summary = TypeVar("Summary")
@@ -40,7 +41,7 @@ class Batches(ABC):
 
     @abstractmethod
     def first(self) -> Any:
-        """A batch as the user gave it, which shows the layout."""
+        """Some of the data, not yet read, from which to learn the schema."""
 
     @abstractmethod
     def total(self, stage: str, summarise: Callable[[Any], Summary]) -> Summary:
@@ -114,10 +115,13 @@ class Stream(Batches):
 
     def _pass(self, stage: str) -> Iterator[Rows]:
         done = 0
-        for rows in one_ahead(map(self.read, self._batches())):
-            progress.report(stage, done, self.n_rows)
-            yield rows
-            done += len(rows)
+        try:
+            for rows in one_ahead(map(self.read, self._batches())):
+                progress.report(stage, done, self.n_rows)
+                yield rows
+                done += len(rows)
+        except RowError as error:  # it counts from the start of its batch
+            raise RowError(done + error.row, error.problem) from None
         self.n_rows = done
 
     def total(self, stage: str, summarise: Callable[[Any], Summary]) -> Summary:

@@ -5,11 +5,12 @@ from typing import Literal, Self
 
 import numpy as np
 
+from coterie.data.nested import stack_vectors
 from coterie.data.scales import scale_order
-from coterie.data.vocabulary import Vocabulary
+from coterie.data.vocabulary import Vocabulary, objects
 from coterie.errors import DataError
 
-Kind = Literal["number", "date", "category", "vector"]
+Kind = Literal["number", "date", "category", "vector", "list"]
 Positions = np.ndarray | slice  # whole numbers, and never a mask
 
 
@@ -19,7 +20,8 @@ class Column:
 
     A number has any real dtype, with NaN for missing. A date is float seconds since 1970, in UTC.
     A category (text, booleans) is an int32 position in `categories`, with -1 for missing.
-    A vector is a row of 2-D `values`, in the dtype that it came in.
+    A vector is a row of 2-D `values`, in the dtype that it came in. A list is any other nested
+    cell, as an object. Rows that a method or an explanation is given hold neither of these two.
     """
 
     name: str
@@ -44,8 +46,16 @@ class Column:
         return replace(self, values=codes, categories=categories, is_ordered=True)
 
     @property
+    def is_nested(self) -> bool:
+        return self.kind in ("vector", "list")
+
+    @property
+    def is_flag(self) -> bool:
+        return self.kind == "category" and all(type(v) is bool for v in self.categories.values)
+
+    @property
     def missing(self) -> np.ndarray:
-        if self.kind == "vector":
+        if self.is_nested:
             return np.zeros(len(self.values), bool)
         return self.values < 0 if self.kind == "category" else np.isnan(self.values)
 
@@ -66,26 +76,52 @@ class Column:
         """The hash of each cell's category, or 0 if it is missing."""
         return np.append(self.categories.hashes, np.uint64(0))[self.values]
 
+    def folded(self) -> "Column":
+        """With one category for all the spellings of a value."""
+        if self.kind != "category":
+            return self
+        categories, places = self.categories.folded(
+            lambda: np.bincount(self.values + 1, minlength=len(self.categories) + 1)[1:]
+        )
+        if places is None:
+            return replace(self, categories=categories)
+        codes = np.append(places, np.int32(-1))[self.values]
+        return Column.of_categories(self.name, codes, categories, self.is_ordered)
+
     def as_kind(self, kind: Kind) -> "Column":
-        """This column as the kind that it had in other rows. Any value can be a category."""
+        """This column as the kind that it had in other rows. Any flat value can be a category."""
         if kind == self.kind:
             return self
-        if kind == "category" and self.kind != "vector":
+        if (self.kind, kind) == ("vector", "list"):
+            return Column(self.name, kind, objects(self.values))
+        if (self.kind, kind) == ("list", "vector"):
+            return Column(self.name, kind, stack_vectors(self.values, self.name))
+        if self.is_nested and not len(self.values):
+            return Column(self.name, "number", np.empty(0)).as_kind(kind)
+        if kind == "category" and not self.is_nested:
             present = ~self.missing
             distinct, codes = np.unique(self.values[present], return_inverse=True)
+            if distinct.dtype in (np.float16, np.float32):  # 0.1, and not 0.10000000149
+                distinct = distinct.astype(str).astype(float)
             values = np.full(len(present), -1, np.int32)
             values[present] = codes
             return Column(self.name, kind, values, Vocabulary.of(distinct.tolist()))
         if self.missing.all():
+            if kind in ("vector", "list"):
+                return Column(self.name, "list", np.full(len(self.values), None)).as_kind(kind)
             return Column(self.name, kind, np.full(len(self.values), np.nan))
-        if self.kind == "category" and all(isinstance(v, bool) for v in self.categories.values):
+        if self.is_flag and kind == "number":
             numbers = np.append(self.categories.values.astype(float), np.nan)
             return Column(self.name, kind, numbers[self.values])
-        found = "text" if self.kind == "category" else f"{self.kind}s"
-        raise DataError(f"Column {self.name!r} holds {found} here, but {kind}s in the other rows.")
+        found, wanted = ("text" if k == "category" else f"{k}s" for k in (self.kind, kind))
+        raise DataError(f"Column {self.name!r} holds {found} here, but {wanted} in the other rows.")
 
     def followed_by(self, other: "Column") -> "Column":
         kind = other.kind if self.missing.all() else self.kind
+        if self.is_nested and self.values.shape[1:] != other.values.shape[1:]:
+            kind = "list"  # vectors of two widths, which are refused only if they are used
+        elif other.is_nested and not self.is_nested:
+            kind = "list"
         first, second = self.as_kind(kind), other.as_kind(kind)
         if kind != "category":
             values = np.concatenate([first.values, second.values])

@@ -12,12 +12,13 @@ from dask.delayed import Delayed, delayed
 
 from coterie.data.baskets import Rows
 from coterie.data.batches import Batches, ColumnOf, Find, Summary
-from coterie.data.convert import head, is_sparse
-from coterie.data.frames import is_from
+from coterie.data.convert import is_from
+from coterie.data.preview import is_telling, join_previews, preview
 from coterie.data.spool import Spool
+from coterie.errors import DataError, RowError
 
 FAN_IN = 4  # summaries added by one task: few enough to hold at once, and a shallow tree
-HEAD_ROWS = 1_000  # enough of the first partition to show what its columns hold
+PREVIEW_ROWS = 2_000  # of all partitions together: enough to show what the columns hold
 
 
 class DaskBatches(Batches):
@@ -26,6 +27,9 @@ class DaskBatches(Batches):
     def __init__(self, partitions: Sequence[Delayed], lengths: Sequence[float] = ()) -> None:
         self.partitions = list(partitions)
         self.lengths = lengths or [np.nan] * len(self.partitions)
+        self.sort_keys: list[Any] | None = None  # of a shuffled frame, if it was then sorted
+        self._preview: Any = None
+        self._embedded: list[Delayed] = []
 
     @classmethod
     def of(cls, collection: Any) -> "DaskBatches":
@@ -35,7 +39,9 @@ class DaskBatches(Batches):
             return cls(whole_rows.to_delayed().ravel(), whole_rows.chunks[0])
         if is_from("dask.bag", collection, "Bag"):  # its partitions may be one-shot iterators
             collection = collection.map_partitions(list)
-        return cls(collection.to_delayed())
+        batches = cls(collection.to_delayed())
+        batches.sort_keys = _sort_keys(collection) if hasattr(collection, "divisions") else None
+        return batches
 
     @classmethod
     def of_jobs(cls, jobs: Sequence[Callable[[], Rows]]) -> "DaskBatches":
@@ -43,20 +49,33 @@ class DaskBatches(Batches):
         return cls([_once(job) for job in jobs])
 
     def first(self) -> Any:
-        """The head of the first partition that has rows."""
-        for partition in self.partitions:
-            rows, has_rows = delayed(_head)(partition).compute()
-            if has_rows:
-                break
-        return rows
+        """Rows from the first partition if they leave no doubt, and else from every partition."""
+        if self._preview is None:
+            found = delayed(_preview)(self.partitions[0], PREVIEW_ROWS).compute()
+            if len(self.partitions) > 1 and not is_telling(found):
+                share = -(-PREVIEW_ROWS // len(self.partitions))
+                found = join_previews(
+                    dask.compute(*(delayed(_preview)(each, share) for each in self.partitions))
+                )
+            self._preview = found
+        return self._preview
 
-    def _visit(self, work: Callable[..., Any] | list[Find], *extra: Any) -> list[Delayed]:
+    def _visit(
+        self, work: Callable[..., Any] | list[Find], *extra: Any, are_labels: bool = False
+    ) -> list[Delayed]:
         """A task for each partition. A list gives each partition its own work."""
-        read, shared = _once(self.read), _once(work)
-        works = map(_once, work) if isinstance(work, list) else [shared] * len(self.partitions)
+        partitions, read, shared = self.partitions, _once(self.read), _once(work)
+        if are_labels and self.sort_keys is not None:
+            partitions = [delayed(_in_fixed_order)(each, self.sort_keys) for each in partitions]
+        elif getattr(self.read, "embedder", None) and (self._embedded or not are_labels):
+            if not self._embedded:  # the workers keep the vectors, which took long to make
+                tasks = (delayed(_read)(each, read, n) for n, each in enumerate(partitions))
+                self._embedded = list(dask.persist(*tasks))
+            partitions, read = self._embedded, _once(lambda rows: rows)
+        works = map(_once, work) if isinstance(work, list) else [shared] * len(partitions)
         return [
-            delayed(_visit)(partition, read, each, *map(_once, extra))
-            for partition, each in zip(self.partitions, works, strict=True)
+            delayed(_visit)(partition, read, number, each, *map(_once, extra))
+            for number, (partition, each) in enumerate(zip(partitions, works, strict=True))
         ]
 
     def each(self, summarise: Callable[[Any], Summary]) -> list[Summary]:
@@ -69,11 +88,12 @@ class DaskBatches(Batches):
     def assign(
         self, find: Find | list[Find], summarise: Callable[[Rows, np.ndarray], Summary]
     ) -> tuple[Any, Summary]:
-        return self.map(find), _sum(self._visit(find, summarise))
+        total = _sum(self._visit(find, summarise))
+        return self.map(find), total
 
     def map(self, find: Find | list[Find]) -> Any:
         """A lazy array, with a chunk for each partition."""
-        found = zip(self._visit(find), self.lengths, strict=True)
+        found = zip(self._visit(find, are_labels=True), self.lengths, strict=True)
         chunks = [dask.array.from_delayed(task, (length,), np.int32) for task, length in found]
         return dask.array.concatenate(chunks, allow_unknown_chunksizes=True)
 
@@ -112,8 +132,17 @@ def _call(work: _Opaque, *arguments: Any) -> Any:
     return work.value(*arguments)
 
 
-def _visit(partition: Any, read: _Opaque, work: _Opaque, then: _Opaque | None = None) -> Any:
-    rows = read.value(_loaded(partition))
+def _read(partition: Any, read: _Opaque, number: int) -> Rows:
+    try:
+        return read.value(_loaded(partition))
+    except RowError as error:
+        raise RowError(error.row, f"of partition {number} {error.problem}") from None
+
+
+def _visit(
+    partition: Any, read: _Opaque, number: int, work: _Opaque, then: _Opaque | None = None
+) -> Any:
+    rows = _read(partition, read, number)
     found = work.value(rows)
     return found if then is None else then.value(rows, found)
 
@@ -122,10 +151,34 @@ def _loaded(partition: Any) -> Any:
     return partition.value() if isinstance(partition, _Opaque) else partition
 
 
-def _head(partition: Any) -> tuple[Any, bool]:
-    partition = _loaded(partition)
-    n_rows = partition.shape[0] if is_sparse(partition) else len(partition)
-    return head(partition, HEAD_ROWS), n_rows > 0
+def _preview(partition: Any, count: int) -> Any:
+    return preview(_loaded(partition), count)
+
+
+def _sort_keys(frame: Any) -> list[Any] | None:
+    """None for a frame that is not shuffled. Else the columns that it was sorted by, if any."""
+    steps = {type(step).__name__ for step in frame.optimize(fuse=False).expr.walk()}
+    is_sorted = "_SetPartitionsPreSetIndex" in steps
+    if not (is_sorted or any(step == "DiskShuffle" or "P2P" in step for step in steps)):
+        return None
+    sorts = (step for step in frame.expr.walk() if type(step).__name__ == "SortValues")
+    return next((list(step.by) for step in sorts), [])
+
+
+def _in_fixed_order(partition: Any, keys: list[Any]) -> Any:
+    """A shuffle leaves rows in another order each time, unless a sort without ties follows it."""
+    if keys and set(keys) <= set(getattr(partition, "columns", ())):
+        order, has_ties = partition[keys[0]].dropna(), partition.duplicated(keys).any()
+    else:  # a merge numbers its rows anew, which shows nothing of their order
+        order = partition.index
+        has_ties = not order.is_unique or (order.name is None and len(order) > 1)
+    if has_ties or not (order.is_monotonic_increasing or order.is_monotonic_decreasing):
+        raise DataError(
+            "This Dask frame is shuffled, as by merge or by a sort with ties, so its rows come in "
+            "another order each time, and labels could not be paired with them. Call persist() on "
+            "it first, or use frame.map_partitions(lambda p: p.assign(cluster=model.predict(p)))."
+        )
+    return partition
 
 
 def _add_all(*summaries: Any) -> Any:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -16,24 +16,26 @@ BLOCK_CELLS = 1 << 17  # a megabyte of float64: a block stays in cache while it 
 
 
 class Table:
-    """Feature columns, which form clusters, and `passthrough` columns, which describe them.
+    """Feature columns, which form clusters, and `passthrough` columns, which describe them."""
 
-    `weights` is float64 by row, or None if every row counts once.
-    """
-
-    from_pandas = False  # whether it stands for a whole pandas frame
+    passthrough: "Table | None"
+    weights: np.ndarray | None  # float64 by row, or None if every row counts once
+    items: Any = None  # of a passthrough: the `Baskets` that describe each row, as what it bought
+    text: str | None = None  # the column that was given as the rows' text
+    has_names: bool = True  # or else x0, x1 and so on stand for an array's positions
+    from_pandas: bool = False
 
     def __init__(
         self,
         columns: Sequence[Column],
         passthrough: "Table | None" = None,
         weights: np.ndarray | None = None,
+        items: Any = None,
     ) -> None:
         self.columns = {column.name: column for column in columns}
         self.names = tuple(self.columns)
-        self.n_rows = len(columns[0].values)
-        self.passthrough = passthrough
-        self.weights = weights
+        self.n_rows = len(columns[0].values if columns else items)
+        self.passthrough, self.weights, self.items = passthrough, weights, items
 
     def __len__(self) -> int:
         return self.n_rows
@@ -66,32 +68,47 @@ class Table:
         return Table([self.columns[name] for name in names], passthrough, self.weights)
 
     def replace(self, **fields: Any) -> Self:
-        """The same feature columns, with another `passthrough` or other `weights`."""
+        """The same feature columns, with another `passthrough`, other `weights` and so on."""
         changed = copy(self)
         vars(changed).update(fields)
         return changed
 
+    def with_columns(self, columns: Sequence[Column]) -> "Table":
+        """The same rows with other feature columns."""
+        return self._around(Table(columns, self.passthrough, self.weights, self.items))
+
     def renamed(self, names: Sequence[str]) -> "Table":
         pairs = zip(self.columns.values(), names, strict=True)
-        return Table(
-            [replace(column, name=name) for column, name in pairs], self.passthrough, self.weights
-        )
+        return self.with_columns([replace(column, name=name) for column, name in pairs])
 
     def take(self, positions: Positions) -> "Table":
-        columns = [column.take(positions) for column in self.columns.values()]
-        return Table(
-            columns,
-            take_passthrough(self.passthrough, positions),
-            take_weights(self.weights, positions),
-        )
+        items = None if self.items is None else self.items.take(positions)
+        taken = self._take_features(positions, items)
+        taken.passthrough = take_passthrough(self.passthrough, positions)
+        taken.weights = take_weights(self.weights, positions)
+        return self._around(taken)
 
     def followed_by(self, other: "Table") -> "Table":
-        columns = [self.columns[name].followed_by(other.columns[name]) for name in self.names]
-        return Table(
-            columns,
-            join_passthrough(self.passthrough, other.passthrough),
-            join_ones(self.weights, len(self), other.weights, len(other)),
+        has_items = self.items is not None and other.items is not None
+        joined = self._join_features(
+            other, self.items.followed_by(other.items) if has_items else None
         )
+        joined.passthrough = join_passthrough(self.passthrough, other.passthrough)
+        joined.weights = join_ones(self.weights, len(self), other.weights, len(other))
+        return self._around(joined)
+
+    def _take_features(self, positions: Positions, items: Any) -> "Table":
+        return Table([column.take(positions) for column in self.columns.values()], items=items)
+
+    def _join_features(self, other: "Table", items: Any) -> "Table":
+        return Table(
+            [self.columns[n].followed_by(other.columns[n]) for n in self.names], items=items
+        )
+
+    def _around(self, table: "Table") -> "Table":
+        """A new table, which is marked as having come from where this one did."""
+        table.text, table.has_names, table.from_pandas = self.text, self.has_names, self.from_pandas
+        return table
 
     def hashes(self) -> np.ndarray:
         """A uint64 for each row's content."""
@@ -146,31 +163,29 @@ class MatrixTable(Table):
         return np.require(block, np.float64, ["C", "W"])  # read-only would compile kernels anew
 
     def renamed(self, names: Sequence[str]) -> Table:
-        return MatrixTable(self.matrix, names, self.passthrough, self.weights)
+        return self._around(MatrixTable(self.matrix, names, self.passthrough, self.weights))
 
-    def take(self, positions: Positions) -> Table:
-        passthrough = take_passthrough(self.passthrough, positions)
-        weights = take_weights(self.weights, positions)
+    def _take_features(self, positions: Positions, items: Any) -> Table:
         if isinstance(positions, slice) or not self.matrix.flags.c_contiguous:
-            return MatrixTable(self.matrix[positions], self.names, passthrough, weights)
+            return MatrixTable(self.matrix[positions], self.names)
         taken = np.empty((len(positions), len(self.names)), self.matrix.dtype)
 
         def take_block(start: int, stop: int) -> None:  # the default mode would copy twice
             self.matrix.take(positions[start:stop], 0, taken[start:stop], mode="wrap")
 
         map_blocks(take_block, len(positions), self.block_rows)
-        return MatrixTable(taken, self.names, passthrough, weights)
+        return MatrixTable(taken, self.names)
 
-    def followed_by(self, other: Table) -> Table:
+    def _join_features(self, other: Table, items: Any) -> Table:
         if not isinstance(other, MatrixTable) or other.names != self.names:
-            return super().followed_by(other)
-        matrix = np.concatenate([self.matrix, other.matrix])
-        return MatrixTable(
-            matrix,
-            self.names,
-            join_passthrough(self.passthrough, other.passthrough),
-            join_ones(self.weights, len(self), other.weights, len(other)),
-        )
+            return super()._join_features(other, items)
+        return MatrixTable(np.concatenate([self.matrix, other.matrix]), self.names)
+
+
+@lru_cache(maxsize=8)
+def array_names(count: int) -> tuple[str, ...]:
+    """The names of an array's columns, as in scikit-learn."""
+    return tuple(f"x{position}" for position in range(count))
 
 
 def take_passthrough(passthrough: Table | None, positions: Positions) -> Table | None:
@@ -178,12 +193,18 @@ def take_passthrough(passthrough: Table | None, positions: Positions) -> Table |
 
 
 def join_passthrough(first: Table | None, second: Table | None) -> Table | None:
-    """The describing columns that both sets of rows have, as one kind."""
+    """The passthrough columns that both sets of rows have as one kind, or that one has empty."""
     if first is None or second is None:
         return None
-    kinds = dict(zip(second.names, second.kinds, strict=True))
-    shared = [name for name, column in first.columns.items() if kinds.get(name) == column.kind]
-    return first.select(shared).followed_by(second) if shared else None
+    shared = [
+        own
+        for name, own in first.columns.items()
+        if (other := second.columns.get(name))
+        and (own.kind == other.kind or own.missing.all() or other.missing.all())
+    ]
+    if not shared and (first.items is None or second.items is None):
+        return None
+    return first.with_columns(shared).followed_by(second)
 
 
 def take_weights(weights: np.ndarray | None, positions: Positions) -> np.ndarray | None:

@@ -1,6 +1,6 @@
 """The distinct items of baskets, or the categories of a column."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from functools import cached_property, lru_cache
 from itertools import repeat
 from typing import Any, Self
@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from coterie.data.hashing import hash_integers, hash_texts
+from coterie.data.spelling import key_of, keys_of, trimmed
 from coterie.data.state import State, require
 from coterie.kernels.threads import map_blocks
 
@@ -18,13 +19,19 @@ class Vocabulary(State):
     """Distinct hashable values, each known to kernels by its position.
 
     `values` is int64 for the columns of a matrix, which may be millions, and object otherwise.
+    A vocabulary that has been `folded` matches values across spellings, and keeps the
+    `other_spellings` that were seen of its values. Any other has None there, and matches exactly.
     """
 
     values: np.ndarray
+    other_spellings: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         require(
             self.values.ndim == 1 and self.values.dtype in (np.int64, object), "a list of items"
+        )
+        require(
+            self.other_spellings is None or self.other_spellings.ndim == 1, "a list of spellings"
         )
 
     @classmethod
@@ -32,13 +39,67 @@ class Vocabulary(State):
         """From values that are already distinct."""
         if not set(map(type, values)) <= {str, int}:
             values = [plain(value) for value in values]
-        return cls(np.fromiter(values, object, len(values)))
+        return cls(objects(values))
 
     def __len__(self) -> int:
         return len(self.values)
 
     def take(self, positions: np.ndarray) -> Self:
-        return type(self)(self.values[positions])
+        values, others = self.values[positions], self.other_spellings
+        if others is not None and len(others):  # a value that goes takes its spellings along
+            known = self._spellings_by_key
+            others = objects([each for key in keys_of(values) for each in known.get(key, ())])
+        return type(self)(values, others)
+
+    def folded(self, count: Callable[[], np.ndarray]) -> tuple[Self, np.ndarray | None]:
+        """One value for all spellings, shown in the commonest by `count`, and none for blanks.
+
+        Also each old value's new position or -1, or None if none has moved.
+        """
+        if self.other_spellings is not None or self.values.dtype != object:
+            return self, None
+        values, keys = self.values.tolist(), self._keys
+        number_of = dict.fromkeys(keys, 0)
+        number_of.pop("", None)
+        shown, positions = values, None
+        if len(number_of) < len(values):
+            number_of = dict(zip(number_of, range(len(number_of)), strict=True))
+            positions = np.fromiter(map(number_of.get, keys, repeat(-1)), np.int32, len(keys))
+            # The last of each position is the commonest. Ties must not depend on the rows' order.
+            order = np.lexsort([-self.hashes, count(), positions])
+            lasts = order[np.append(np.diff(positions[order]) > 0, True) & (positions[order] >= 0)]
+            shown = self.values[lasts].tolist()
+        shown = [trimmed(value) if type(value) is str else value for value in shown]
+        others = []
+        if shown != values:
+            kept = set(shown)
+            others = [v for v, key in zip(values, keys, strict=True) if key != "" and v not in kept]
+        vocabulary = type(self)(objects(shown), objects(others))
+        vars(vocabulary)["_keys"] = list(number_of)
+        return vocabulary, positions
+
+    def spellings(self, value: Hashable) -> tuple[Hashable, ...]:
+        """A value as it is shown, and then in each other spelling that the rows had."""
+        if self.other_spellings is None:
+            return (value,)
+        key = key_of(value)
+        shown = self.values[self._position_of_key[key]] if key in self._position_of_key else value
+        return tuple(dict.fromkeys([value, shown, *self._spellings_by_key.get(key, ())]))
+
+    @cached_property
+    def _keys(self) -> list[Hashable]:
+        return keys_of(self.values.tolist())
+
+    @cached_property
+    def _position_of_key(self) -> dict[Hashable, int]:
+        return dict(zip(self._keys, range(len(self)), strict=True))
+
+    @cached_property
+    def _spellings_by_key(self) -> dict[Hashable, list[Hashable]]:
+        by_key: dict[Hashable, list[Hashable]] = {}
+        for spelling in () if self.other_spellings is None else self.other_spellings:
+            by_key.setdefault(key_of(spelling), []).append(spelling)
+        return by_key
 
     @cached_property
     def hashes(self) -> np.ndarray:
@@ -49,8 +110,18 @@ class Vocabulary(State):
                 lambda a, b: hash_integers(self.values[a:b], hashes[a:b]), len(self), BLOCK_ITEMS
             )
         elif len(self):
-            spell = repr if set(map(type, self.values)) <= {str, int} else _spelling
-            text = bytearray("\0".join(map(spell, self.values)), errors="replace", encoding="utf-8")
+            values: Any = self.values if self.other_spellings is None else self._keys
+            types = set(map(type, values))
+            texts: Iterable[str]
+            if self.other_spellings is None:
+                texts = map(repr if types <= {str, int} else _literal, values)
+            else:  # the key of 7 is "7", which so hashes as the column 7 of a matrix does
+                texts = (
+                    values
+                    if types == {str}
+                    else (v if type(v) is str else _literal(v) for v in values)
+                )
+            text = bytearray("\0".join(texts), errors="replace", encoding="utf-8")
             hash_texts(np.frombuffer(text, np.uint8), hashes)
         return hashes
 
@@ -77,16 +148,32 @@ class Vocabulary(State):
 
             return np.concatenate(map_blocks(search, len(other), BLOCK_ITEMS))
         found = map(self._position_of.get, other.values.tolist(), repeat(-1))
-        return np.fromiter(found, np.int32, len(other))
+        positions = np.fromiter(found, np.int32, len(other))
+        is_exact = self.other_spellings is None and other.other_spellings is None
+        if not is_exact and len(missed := np.flatnonzero(positions < 0)):
+            keys = map(other._keys.__getitem__, missed.tolist())
+            positions[missed] = list(map(self._position_of_key.get, keys, repeat(-1)))
+        return positions
 
     def union(self, other: "Vocabulary") -> tuple[Self, np.ndarray]:
         """These values followed by `other`'s new ones, and where each of `other`'s now stands."""
         positions = self.find(other)
         new = np.flatnonzero(positions < 0)
-        if not len(new):
-            return self, positions
         positions[new] = len(self) + np.arange(len(new))
-        return type(self)(np.concatenate([self.values, other.values[new]])), positions
+        values = np.concatenate([self.values, other.values[new]]) if len(new) else self.values
+        others = self.other_spellings if len(self) else other.other_spellings
+        if others is not None and other is not self:
+            respelled = other.values[values[positions] != other.values]
+            theirs = () if other.other_spellings is None else other.other_spellings
+            if len(respelled) or len(theirs):
+                others = objects(dict.fromkeys([*others, *respelled, *theirs]))
+        is_same = values is self.values and others is self.other_spellings
+        return self if is_same else type(self)(values, others), positions
+
+
+def objects(values: Collection[Any]) -> np.ndarray:
+    """A flat array, even of tuples or lists."""
+    return np.fromiter(values, object, len(values))
 
 
 @lru_cache(maxsize=4)
@@ -104,10 +191,10 @@ def plain(value: Any) -> Hashable:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _spelling(value: Hashable) -> str:
+def _literal(value: Hashable) -> str:
     """`repr`, but the same in every run and for equal values."""
     if isinstance(value, tuple):
-        return f"({','.join(map(_spelling, value))})"
+        return f"({','.join(map(_literal, value))})"
     if isinstance(value, frozenset):
-        return f"{{{','.join(sorted(map(_spelling, value)))}}}"
+        return f"{{{','.join(sorted(map(_literal, value)))}}}"
     return repr(int(value) if isinstance(value, bool) else value).replace("\0", "\\0")

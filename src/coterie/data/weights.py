@@ -6,7 +6,7 @@ import numpy as np
 
 from coterie.data.baskets import Baskets
 from coterie.data.table import Table
-from coterie.errors import DataError
+from coterie.errors import DataError, RowError
 
 R = TypeVar("R", bound=Baskets | Table)
 
@@ -35,8 +35,8 @@ def with_weights(rows: R, sample_weight: Any) -> R:
         )
     if len(wrong := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))):
         found = "missing" if np.isnan(weights[wrong[0]]) else f"{weights[wrong[0]]:g}"
-        raise DataError(
-            f"The weight of row {wrong[0]} in {source} is {found}. "
-            "A weight is a finite number of at least 0."
+        raise RowError(
+            int(wrong[0]),
+            f"has a weight that is {found}, in {source}. Weights are finite and at least 0.",
         )
     return rows.replace(weights=weights)  # type: ignore[return-value]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from coterie.data.convert import Names
+from coterie.data.selection import Names
 from coterie.estimators.base import Hierarchical, Streaming
 from coterie.model.settings import SetSettings, TableSettings, VectorSettings
 

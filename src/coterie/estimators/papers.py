@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from coterie.data.convert import Names
+from coterie.data.selection import Names
 from coterie.estimators.base import Hierarchical, Streaming
 from coterie.methods.cabosfv.vector import SparseFeatureVector, VectorList
 from coterie.model.settings import CabosfvSettings, EntropySettings

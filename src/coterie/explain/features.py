@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from coterie.data.baskets import Baskets, Rows
-from coterie.data.convert import cells_as_items
+from coterie.data.items import cells_as_items
 from coterie.data.schema import Schema
 from coterie.data.table import Column, Table
 from coterie.data.vocabulary import Vocabulary

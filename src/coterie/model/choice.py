@@ -1,4 +1,4 @@
-"""Sets or table? The one place that picks the default for some data."""
+"""Sets, table, vectors or text? The one place that picks the default for some data."""
 
 from collections.abc import Sized
 from itertools import chain
@@ -6,59 +6,119 @@ from typing import Any
 
 import numpy as np
 
-from coterie.data import convert
-from coterie.data.baskets import Baskets
-from coterie.data.convert import Names
+from coterie.data import convert, forms, items, vectors
+from coterie.data.cells import is_missing
+from coterie.data.column import Column
+from coterie.data.nested import are_vectors
+from coterie.data.selection import Names, all_names, choose_features, resolve
 from coterie.data.sources import as_batches
 from coterie.data.table import BLOCK_CELLS, MatrixTable, Table
-from coterie.methods.tables.columns import GLANCE, plainly_measured, unhelpful
-from coterie.model.settings import DefaultSettings, SetSettings, TableSettings
+from coterie.data.text import Wording, wordiest
+from coterie.methods.tables.columns import plainly_measured, unhelpful
+from coterie.model.settings import DefaultSettings, SetSettings, TableSettings, VectorSettings
+
+KINDS: dict[str, type[DefaultSettings]] = {
+    "sets": SetSettings,
+    "table": TableSettings,
+    "vectors": VectorSettings,
+    "text": SetSettings,
+}
+
+# Text is a table's substance if it has more words than the other columns are worth.
+WORDS_OF_A_CATEGORY, WORDS_OF_A_MEASUREMENT = 2, 6
+MOST_WORDS = 20  # however long the text, it does not outweigh a full table
+FEW_VALUES = 20  # a column with no more distinct values is a choice from a list
 
 
 def choose_default(
-    data: Any, *, columns: Names = None, ignore: Names = None, **parameters: Any
+    data: Any,
+    *,
+    kind: str | None = None,
+    columns: Names = None,
+    ignore: Names = None,
+    text: str | None = None,
+    embed: str | None = None,
+    sample_weight: Any = None,
+    **parameters: Any,
 ) -> tuple[DefaultSettings, Any]:
     """The settings of the default that suits the data, and the data in the form to fit."""
-    method: type[DefaultSettings]
-    if (batches := as_batches(data)) is None:
-        shown = data = _as_meant(convert.unwrap(data, lists_are_items=True))
-    else:
-        shown = convert.unwrap(batches.first(), lists_are_items=True)
-    are_items = isinstance(shown, list | Baskets) or convert.is_sparse(shown)
-    head = None if are_items else convert.to_rows(convert.head(shown, GLANCE), columns, ignore)
-    if not isinstance(head, Table):
-        method = SetSettings
-    elif plainly_measured(head):  # settles most tables without a pass over them
-        method = TableSettings
-    else:
-        shown = convert.once(shown)
-        data = shown if batches is None else data
-        identifiers = _identifiers_among_sets(convert.to_rows(shown, columns, ignore))
-        method = TableSettings if identifiers is None else SetSettings
-        ignore = [*convert.listed(ignore), *identifiers] if identifiers else ignore
-    return method(columns=columns, ignore=ignore, **parameters), data
+    if kind is not None and kind not in KINDS:
+        raise ValueError(f"kind must be 'sets', 'table', 'vectors' or 'text', got {kind!r}.")
+    batches = as_batches(data)
+    shown = convert.unwrap(data if batches is None else batches.first())
+    if kind == "text" or embed or (kind is None and _holds_measurements(shown)):
+        shown = convert.as_table(shown)
+    if isinstance(shown, Table) and kind in (None, "text", "sets"):
+        weight = sample_weight if isinstance(sample_weight, str) else None
+        table = choose_features(shown, columns, ignore, weight)
+        if embed:
+            kind = "vectors"
+        elif kind == "text":
+            text = text or table.text or forms.require_text(table)
+        elif kind is None and vectors.holds_vectors(table):
+            kind = "vectors"
+        elif text or table.text or (kind is None and (text := _substantial_text(table))):
+            kind = "text"
+        elif (identifiers := _identifiers_among_sets(table)) is None:
+            kind = kind or "table"
+        elif identifiers:
+            ignored = resolve(all_names(shown), ignore)
+            ignore = [name for name in all_names(shown) if name in ignored or name in identifiers]
+    method = KINDS[kind or "sets"]
+    settings = method(columns=columns, ignore=ignore, text=text, embed=embed, **parameters)
+    return settings, shown if batches is None else batches
 
 
-def _as_meant(data: Any) -> Any:
+def _holds_measurements(data: Any) -> bool:
     """Sparse matrices and nested lists are sets, unless their values show them to be a table."""
     if convert.is_sparse(data) and convert.is_dense_enough(data):
         stored = data.tocsr().data
-        return data.toarray() if (stored != np.abs(np.floor(stored))).any() else data
-    width = len(data[0]) if isinstance(data, list) and data and isinstance(data[0], Sized) else 0
-    if width and convert.is_grid(data, width):
-        has_reals = any(isinstance(v, float) and v == v for v in chain.from_iterable(data))
-        if has_reals or (width > 1 and all(v in (0, 1) for v in chain.from_iterable(data))):
-            return convert.unwrap(data, lists_are_items=False)
-    return data
+        return bool((stored != np.abs(np.floor(stored))).any())
+    if not (isinstance(data, list) and data):
+        return False
+    width = len(data[0]) if isinstance(data[0], Sized) else 0
+    if not (width and convert.is_grid(data, width)):
+        return are_vectors(data)  # of unequal length, which is an error and not a basket
+    if any(isinstance(v, float | np.floating) and v == v for v in chain.from_iterable(data)):
+        return not (
+            any(is_missing(row[-1]) for row in data) and items.is_padded(convert.as_table(data))
+        )
+    return are_vectors(data) or (width > 1 and all(v in (0, 1) for v in chain.from_iterable(data)))
 
 
-def _identifiers_among_sets(table: Any) -> list[str] | None:
-    """The columns that identify rows, if all others are categories or 0/1. Else None."""
-    if isinstance(table, MatrixTable) and _is_binary(table.matrix):
+def _substantial_text(table: Table) -> str | None:
+    """The column of sentences that says more than the rest of the table does."""
+    if isinstance(table, MatrixTable) or any(c.is_nested for c in table.columns.values()):
+        return None
+    if (text := wordiest(table.columns.values(), sentences=True)) is None:
+        return None
+    others = [c for c in table.columns.values() if c is not text and c.kind != "date"]
+    left_out = unhelpful(Table(others)) if others else {}
+    worth = sum(_worth_in_words(column) for column in others if column.name not in left_out)
+    if worth and len(text.categories) <= min(FEW_VALUES, len(table) / 2):
+        return None
+    return text.name if min(Wording.of(text).n_words, MOST_WORDS) > worth else None
+
+
+def _worth_in_words(column: Column) -> int:
+    if column.kind == "number" and len(np.unique(column.values[:BLOCK_CELLS])) > FEW_VALUES:
+        return WORDS_OF_A_MEASUREMENT
+    return WORDS_OF_A_CATEGORY
+
+
+def _identifiers_among_sets(table: Table) -> list[str] | None:
+    """The columns that identify rows, if the others are items, categories or 0/1. Else None."""
+    if plainly_measured(table):  # settles most tables without a pass over them
+        return None
+    if (isinstance(table, MatrixTable) and _is_binary(table.matrix)) or items.is_padded(table):
         return []
     identifiers = []
     for name, column in table.columns.items():
-        if (column.kind == "category" and len(column.categories) <= 2) or _is_binary(column.values):
+        if column.kind == "vector":
+            return None
+        if column.kind == "list" or (column.kind == "category" and len(column.categories) <= 2):
+            continue
+        if column.kind != "category" and _is_binary(column.values):
             continue
         if name in unhelpful(table.select([name])):
             identifiers.append(name)

@@ -36,4 +36,4 @@ def test_a_column_is_judged_alike_in_any_order(name):
     values, reason = CASES[name]
     frame = pd.DataFrame({name: values})
     for rows in frame, frame[::-1]:
-        assert unhelpful(Schema.learn(rows, sets=False)[1]).get(name) == reason
+        assert unhelpful(Schema.learn(rows, kind="table")[1]).get(name) == reason

@@ -12,7 +12,7 @@ def leaves_of(rows):
 
 
 def table(rows):
-    return Schema.learn(rows, sets=False)[1]
+    return Schema.learn(rows, kind="table")[1]
 
 
 @pytest.mark.parametrize("width", [2, 10, 60])

@@ -12,9 +12,8 @@ from typing import Any
 import numpy as np
 
 from coterie.data.batches import Batches, InMemory
-from coterie.data.frames import array_names
 from coterie.data.state import State, require, require_array
-from coterie.data.table import MatrixTable, Table
+from coterie.data.table import MatrixTable, Table, array_names
 from coterie.errors import DataError, require_rows
 from coterie.kernels.jit import kernel
 from coterie.kernels.threads import map_blocks, serial_blas

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from coterie.data.convert import is_flag
 from coterie.data.table import Column, MatrixTable, Table
 from coterie.errors import DataError
 
@@ -41,7 +40,7 @@ def blocks(rows: Table, size: int | None = None) -> Iterator[np.ndarray]:
 def _numeric(source: Column) -> Column:
     if source.kind != "category":
         return source
-    if not is_flag(source):
+    if not source.is_flag:
         raise DataError(
             f"Column {source.name!r} holds text or categories, and EntropyTrend needs numbers. "
             "Ignore the column, or use TableClusterer."

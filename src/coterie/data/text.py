@@ -1,0 +1,66 @@
+"""Which column holds free text, and whether that text is prose or a log."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from coterie.data.column import Column
+
+GLANCE = 500  # cells that show what a column of text holds
+FEWEST_WORDS = 4  # in the mean; names, places and titles are mostly shorter
+MANY_WORDS = 10  # no name is this long, so it is a sentence in any letter case
+FEWEST_LOWER_CASE = 0.4  # of a sentence's words, even in German; of a name's, few
+
+# A word, or two characters of a script without spaces: Thai to Myanmar, Khmer, kana and Han.
+_WORDS = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff]{1,2}|[^\\W\\d_]+").findall
+_HAS_TIME = re.compile(r".{0,40}?\d\d:\d\d:\d\d").match
+_NUMBERS = re.compile(r"[^\W\d]*+\d\w*")
+
+
+@dataclass(frozen=True)
+class Wording:
+    """What some cells of a column show of its text."""
+
+    n_words: float  # for each row, so that blank rows count against it
+    is_sentences: bool
+
+    @classmethod
+    def of(cls, column: Column) -> "Wording":
+        texts, n_rows = _glance(column)
+        words = [word for text in texts for word in _WORDS(text[:1000])]
+        if not words or column.is_ordered:
+            return cls(0, False)
+        length, lower = len(words) / len(texts), np.mean([not w[0].isupper() for w in words])
+        is_spaced = 2 * sum(" " in text or not text.isascii() for text in texts) > len(texts)
+        is_sentences = length >= (FEWEST_WORDS if lower >= FEWEST_LOWER_CASE else MANY_WORDS)
+        return cls(len(words) / n_rows, (is_sentences and is_spaced) or _have_times(texts, length))
+
+
+def wordiest(columns: Iterable[Column], *, sentences: bool) -> Column | None:
+    """The column with the most text, or with `sentences` the most text that is not names."""
+    found = [(Wording.of(column), column) for column in columns if column.kind == "category"]
+    found = [pair for pair in found if (pair[0].is_sentences if sentences else pair[0].n_words)]
+    return max(found, key=lambda pair: pair[0].n_words)[1] if found else None
+
+
+def is_log(column: Column) -> bool:
+    """Whether most lines start with a time, or differ from others only in their numbers."""
+    texts = set(_glance(column)[0])
+    templates = {_NUMBERS.sub("", text[:1000]) for text in texts}
+    return bool(texts) and (_have_times(texts) or 2 * len(templates) <= len(texts))
+
+
+def _have_times(texts: set[str] | list[str], n_words: float = FEWEST_WORDS) -> bool:
+    """A time with hardly a word beside it is a date, and no line of a log."""
+    return n_words >= FEWEST_WORDS - 1 and 2 * sum(map(bool, map(_HAS_TIME, texts))) > len(texts)
+
+
+def _glance(column: Column) -> tuple[list[str], int]:
+    """The texts among rows from all over the column, and the count of those rows."""
+    codes = column.values
+    if len(codes) > GLANCE:  # at random, since a stride could keep step with a cycle of lines
+        codes = codes[np.random.default_rng(0).integers(len(codes), size=GLANCE)]
+    cells = column.categories.values[codes[codes >= 0]]
+    return [cell for cell in cells if isinstance(cell, str)], len(codes)
