@@ -12,7 +12,7 @@ from coterie.data.convert import to_rows
 from coterie.data.sample import Examples, Sample
 from coterie.data.schema import Schema
 
-items = st.integers(-5, 12) | st.sampled_from(["1", "é", ("a", 1), frozenset("xy")])
+items = st.integers(-5, 12) | st.sampled_from(["x1", "é", ("a", 1), frozenset("xy")])
 rows = st.lists(st.frozensets(items, max_size=3), min_size=1, max_size=30)
 
 

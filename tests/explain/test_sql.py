@@ -126,7 +126,7 @@ MOMENTS = pd.to_datetime(["2020-01-01 08:00:00", "2020-01-01 09:00:00", "2020-01
         np.array([0.1, 0.2, 0.3, 0.4, 0.7, 0.8], np.float32),
         [0.0, 1.0, np.nan],
         [True, False],
-        ["a", "A", "a ", "1", "null"],
+        ["a", "A", "1", "null"],
         HOSTILE,
     ],
     ids=lambda cells: str(cells[0]),

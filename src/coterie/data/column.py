@@ -101,8 +101,6 @@ class Column:
         if kind == "category" and not self.is_nested:
             present = ~self.missing
             distinct, codes = np.unique(self.values[present], return_inverse=True)
-            if distinct.dtype in (np.float16, np.float32):  # 0.1, and not 0.10000000149
-                distinct = distinct.astype(str).astype(float)
             values = np.full(len(present), -1, np.int32)
             values[present] = codes
             return Column(self.name, kind, values, Vocabulary.of(distinct.tolist()))

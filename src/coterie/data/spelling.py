@@ -17,7 +17,7 @@ def key_of(value: Any) -> Hashable:
     It depends on the value alone, so that every batch and every later row agree.
     """
     if isinstance(value, str):
-        text = trimmed(value if value.isascii() else normalize("NFKC", value))
+        text = _trimmed(value if value.isascii() else normalize("NFKC", value))
         folded = text.casefold()
         if folded != text and _ONE_LETTER(folded):
             return text
@@ -34,6 +34,6 @@ def keys_of(values: Sequence[Any]) -> list[Hashable]:
     return list(map(key_of, values))
 
 
-def trimmed(text: str) -> str:
+def _trimmed(text: str) -> str:
     """Without padding and invisible characters, and with single spaces."""
     return " ".join((text if text.isprintable() else text.translate(_INVISIBLE)).split())

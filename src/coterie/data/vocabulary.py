@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from coterie.data.hashing import hash_integers, hash_texts
-from coterie.data.spelling import key_of, keys_of, trimmed
+from coterie.data.spelling import key_of, keys_of
 from coterie.data.state import State, require
 from coterie.kernels.threads import map_blocks
 
@@ -69,7 +69,7 @@ class Vocabulary(State):
             order = np.lexsort([-self.hashes, count(), positions])
             lasts = order[np.append(np.diff(positions[order]) > 0, True) & (positions[order] >= 0)]
             shown = self.values[lasts].tolist()
-        shown = [trimmed(value) if type(value) is str else value for value in shown]
+        shown = [value.strip() if type(value) is str else value for value in shown]
         others = []
         if shown != values:
             kept = set(shown)
