@@ -16,7 +16,8 @@ from benchmarks.harness import best_of, duration, environment, header, row
 from benchmarks.quality import default, score
 from coterie.data.batches import Stream
 from coterie.data.distributed import DaskBatches
-from coterie.files import ReadOptions, open_source
+from coterie.files.options import ReadOptions
+from coterie.files.source import open_source
 
 N_BATCHES = 10
 

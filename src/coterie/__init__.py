@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from coterie.errors import DataError, ModelFileError
-    from coterie.estimators.defaults import SetClusterer, TableClusterer
+    from coterie.estimators.defaults import SetClusterer, TableClusterer, VectorClusterer
     from coterie.estimators.functions import cluster, load
     from coterie.estimators.papers import CABOSFV, EntropyTrend
     from coterie.files.reading import read, scan
@@ -21,6 +21,7 @@ __all__ = [
     "SetClusterer",
     "SparseFeatureVector",
     "TableClusterer",
+    "VectorClusterer",
     "cluster",
     "load",
     "read",
@@ -36,6 +37,7 @@ _HOMES = {
     "SetClusterer": "estimators.defaults",
     "SparseFeatureVector": "methods.cabosfv.vector",
     "TableClusterer": "estimators.defaults",
+    "VectorClusterer": "estimators.defaults",
     "cluster": "estimators.functions",
     "load": "estimators.functions",
     "read": "files.reading",

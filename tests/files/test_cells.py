@@ -3,7 +3,8 @@ from datetime import UTC, datetime
 import pytest
 
 from coterie import DataError, read
-from coterie.files import ReadOptions, open_source
+from coterie.files.options import ReadOptions
+from coterie.files.source import open_source
 from tests.files.plain import lines, plain
 
 
@@ -30,7 +31,7 @@ def at(*fields):
         (["1,234", "999"], [1234, 999]),
         (["1.234,5", "0,25"], [1234.5, 0.25]),
         (["1 234,5", "1\u202f000"], [1234.5, 1000]),
-        (["$1,200.50", "-$3", "($4.00)", "5 €", "6-"], [1200.5, -3, -4, 5, -6]),
+        (["$1,200.50", "-$3", "($4.00)", "5 $", "6-"], [1200.5, -3, -4, 5, -6]),
         (["12%", "7.5 %"], [12, 7.5]),
         (["\N{MINUS SIGN}2", "\uff11\uff12"], [-2, 12]),
         (["3.5 kg", "12 kg"], [3.5, 12]),

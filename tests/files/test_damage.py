@@ -6,7 +6,9 @@ import pytest
 
 from coterie import DataError
 from coterie.data.baskets import Baskets
-from coterie.files import ReadOptions, open_source, write_labels
+from coterie.files.labels import write_labels
+from coterie.files.options import ReadOptions
+from coterie.files.source import open_source
 from tests.files.samples import every_format
 
 FORMATS = every_format()

@@ -145,9 +145,8 @@ def test_text_is_utf8_unless_told(save):
     text = CLEAN.replace("p5,", "Zoë,")
     with pytest.raises(DataError, match=r"line 7: this is not UTF-8.*--encoding"):
         read(save(text.encode("cp1252")))
-    for encoding in "utf-16", "utf-16-le":
-        with pytest.raises(DataError, match="--encoding"):
-            read(save(text.encode(encoding)))
+    for encoding in "utf-16", "utf-32":
+        assert plain(read(save(text.encode(encoding))))["name"][5] == "Zoë"
     for encoding in "cp1252", "utf-16":
         assert plain(read(save(text.encode(encoding)), encoding=encoding))["name"][5] == "Zoë"
 

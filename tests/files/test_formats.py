@@ -50,7 +50,7 @@ def test_a_sheet_of_baskets_or_of_a_long_table(save):
     assert plain(read(path, id="invoice", item="item")) == expected
 
 
-def test_parquet_keeps_its_types_and_flattens_records_and_vectors(save):
+def test_parquet_keeps_its_types_and_vectors_and_flattens_records(save):
     frame = pl.DataFrame(
         {
             "n": [1, None],
@@ -58,7 +58,7 @@ def test_parquet_keeps_its_types_and_flattens_records_and_vectors(save):
             "ok": [True, None],
             "kind": pl.Series(["a", "b"], dtype=pl.Categorical),
             "place": [{"x": 1.5}, {"x": 2.5}],
-            "v": [[1.0, 2.0], [3.0, 4.0]],
+            "v": [[1.5, 2.0], [3.0, 4.0]],
         }
     )
     assert plain(read(save(written(frame.write_parquet), "no extension [1]"))) == {
@@ -67,8 +67,7 @@ def test_parquet_keeps_its_types_and_flattens_records_and_vectors(save):
         "ok": [True, None],
         "kind": ["a", "b"],
         "place.x": [1.5, 2.5],
-        "v.0": [1, 3],
-        "v.1": [2, 4],
+        "v": [[1.5, 2], [3, 4]],
     }
 
 
@@ -148,7 +147,7 @@ def test_arrays(save):
     for each in array, np.asfortranarray(array), array.astype(">f4"):
         assert plain(read(save(written(np.save, each), "a.npy"))) == columns
     found = read(save(written(np.savez, X=array, y=np.array([1, 1, 2])), "a.npz"))
-    assert (plain(found), plain(found.passthrough)) == (columns, {"y": ["1", "1", "2"]})
+    assert (plain(found), plain(found.passthrough)) == (columns, {"y": [1, 1, 2]})
     path = save(written(np.savez, a=array, b=array + 1), "a.npz")
     with pytest.raises(DataError, match="--sheet"):
         read(path)
@@ -221,4 +220,4 @@ def test_limits(save, small_parts, monkeypatch):
 )
 def test_published_files(real_data, name, options, n_rows, width):
     rows = read(real_data / name, **options)
-    assert (len(rows), len(rows.items if hasattr(rows, "items") else rows.names)) == (n_rows, width)
+    assert (len(rows), len(getattr(rows, "names", rows.items))) == (n_rows, width)

@@ -6,8 +6,9 @@ import polars as pl
 import pytest
 
 from coterie import DataError
-from coterie.files import ReadOptions, open_source, write_labels
-from coterie.files.labels import check_output
+from coterie.files.labels import check_output, write_labels
+from coterie.files.options import ReadOptions
+from coterie.files.source import open_source
 from tests.files import samples
 from tests.files.plain import lines, people
 

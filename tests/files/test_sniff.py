@@ -128,15 +128,20 @@ LOG = [
 
 
 @pytest.mark.parametrize("name", ["server.log", "server.txt", "syslog"])
-def test_logs_are_sets_of_words(save, name):
-    found = plain(read(save("\n".join(LOG), name)))
-    assert len(found) == len(LOG)
-    assert {"info", "main", "opened", "user", "asked", "3"} < set(found[3])
+def test_logs_are_lines_of_text(save, name):
+    found = read(save("\n".join(LOG), name))
+    assert (found.text, plain(found)) == ("text", {"text": LOG})
 
 
-def test_sentences_are_sets_of_words(save):
-    path = save('The cat sat.\n"Well," the dog said, "go".\n', "lines.txt")
-    assert plain(read(path)) == [["cat", "sat", "the"], ["dog", "go", "said", "the", "well"]]
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["The cat sat.", '"Well," the dog said, "go".'],
+        ["今天的天气很好我们去公园散步。", "这家商店的水果比昨天便宜很多。", "NA"],
+    ],
+)
+def test_sentences_are_lines_of_text(save, texts):
+    assert plain(read(save("\n\n".join(texts), "lines.txt"))) == {"text": texts}
 
 
 def test_a_table_that_looks_long_is_asked_about(save):
@@ -162,9 +167,11 @@ def test_a_column_of_lists(save, spell):
     assert found.passthrough.names == ("n",)
 
 
-def test_a_column_of_text_as_words(save):
-    path = save('stars,review\n5,"Good, very good!"\n1,\n')
-    assert plain(read(path, items="review", layout="text")) == [["good", "very"], []]
+@pytest.mark.parametrize("options", [{"text": "Review"}, {"items": "review", "layout": "text"}])
+def test_a_column_of_text(save, options):
+    found = read(save('day,review\n01/02/2024,"Good, very good!"\n01/03/2024,\n'), **options)
+    assert (found.text, plain(found)) == ("review", {"review": ["Good, very good!", None]})
+    assert found.passthrough.names == ("day",)
 
 
 @settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -12,7 +12,8 @@ import polars as pl
 import pytest
 
 from coterie import DataError, read
-from coterie.files import ReadOptions, open_source
+from coterie.files.options import ReadOptions
+from coterie.files.source import open_source
 from tests.files.plain import baskets, by_column, lines, people, plain
 from tests.files.samples import written
 
@@ -144,18 +145,18 @@ def test_a_first_row_that_is_common_is_data_and_not_a_header(save):
 
 def test_settled_options_read_one_new_row_as_the_first_file_was_read(save):
     first = open_source([save("n,tags\n1,a b|c\n2,c\n")], ReadOptions(items="tags"))
-    assert plain(open_source([save("n,tags\n3,a b\n", "2.csv")], first.settled).whole()) == [
-        ["a b"]
-    ]
+    assert plain(
+        open_source([save("n,tags\n3,a b\n", "2.csv")], ReadOptions(**first.remembered)).whole()
+    ) == [["a b"]]
     first = open_source([save(lines(BASKETS))], ReadOptions())
-    assert plain(open_source([save("jam,oil\n", "2.csv")], first.settled).whole()) == [
-        ["jam", "oil"]
-    ]
+    assert plain(
+        open_source([save("jam,oil\n", "2.csv")], ReadOptions(**first.remembered)).whole()
+    ) == [["jam", "oil"]]
 
 
 def test_opening_imports_nothing_heavy(save):
     script = (
-        "import sys; from coterie.files import *; open_source(sys.argv[1:], ReadOptions());"
+        "import sys; from coterie.files.source import *; open_source(sys.argv[1:], ReadOptions());"
         "print({'numba', 'scipy', 'sklearn', 'pandas'} & set(sys.modules))"
     )
     command = [sys.executable, "-c", script, save(lines(people()))]

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from coterie.cli.terminal import plain_errors
+from coterie.files.options import OPTIONS, flag_of
 
 
 def option(kind: Any, metavar: str, help: str, *flags: str, **more: Any) -> Any:
@@ -34,26 +35,13 @@ Scheduler = Annotated[
     Option(metavar="ADDRESS", help="Run on this Dask cluster, whose workers read the files."),
 ]
 
-_READING = {
-    "id": option(list[str], "COLUMN", "Names a row, or with --item a basket. Repeatable.", "--id"),
-    "item": option(str, "COLUMN", "Holds one item a line, in a long table.", "--item"),
-    "items": option(str, "COLUMN", "Holds a list of items, such as Action|Comedy.", "--items"),
-    "columns": option(list[str], "A,B", "Form clusters from these columns only."),
-    "ignore": option(list[str], "A,B", "Columns that only describe the clusters."),
-    "categorical": option(list[str], "A,B", "Columns whose numbers are codes."),
-    "missing": option(list[str], "CODE", "One more code for a missing value. Repeatable."),
-    "sheet": option(str, "NAME", "The sheet of a workbook. By default the active one."),
-    "encoding": option(str, "NAME", "Of the text. By default UTF-8."),
-    "layout": option(str, "KIND", "table, baskets or text, where the file leaves it open."),
-    "separator": option(str, "CHAR", "Between fields: a character, tab or space."),
-    "item_separator": option(str, "CHAR", "Between the items of an --items cell."),
-    "decimal": option(str, "CHAR", "The decimal mark: . or ,"),
-    "dates": option(str, "ORDER", "dmy or mdy, where the file leaves it open."),
-    "header": Annotated[
-        bool | None,
-        Option("--header/--no-header", help="Whether the first line names the columns."),
-    ],
-}
+
+def _flag(name: str, takes: Any, metavar: str, help: str, remembered: bool) -> Any:
+    flags = flag_of(name) + "/--no-header" * (name == "header")
+    return option(takes, metavar, help + " Repeatable." * (takes == list[str]), flags)
+
+
+_READING = {name: _flag(name, **about) for name, about in OPTIONS.items()}
 
 
 def reads_files(command: Callable[..., None]) -> Callable[..., None]:

@@ -1,7 +1,13 @@
 """Reading the files that people have, and writing labels beside their rows."""
 
-from coterie.files.labels import write_labels
-from coterie.files.options import ReadOptions
-from coterie.files.source import Source, open_source
+from importlib import import_module
+from typing import Any
 
-__all__ = ["ReadOptions", "Source", "open_source", "write_labels"]
+Source = Any
+
+
+def __getattr__(name: str) -> Any:
+    homes = {"ReadOptions": "options", "open_source": "source", "write_labels": "labels"}
+    if name not in homes:
+        raise AttributeError(name)
+    return getattr(import_module(f"coterie.files.{homes[name]}"), name)

@@ -1,33 +1,49 @@
 """Weka's ARFF, dense and sparse. SciPy's reader takes neither sparse rows nor strings."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from coterie.errors import DataError
-from coterie.files import limits, sparse
-from coterie.files.items import flattened
+from coterie.files import limits
+from coterie.files.matrices import open_sparse
 from coterie.files.options import ReadOptions
-from coterie.files.parts import ITEMS, Contents, SpanPart, distinct_names, no_rows
+from coterie.files.parts import ITEMS, Contents, Part, distinct_names, no_rows
 from coterie.files.plan import resolved
-from coterie.files.text import Span, spans
+from coterie.files.text import Scratch, Span, spans, split_lines
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_VALUE = rf"""(?:{_QUOTED}|[^,'"{{}}\s](?:[^,{{}}]*[^,{{}}\s])?)"""
-_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
+_VALUE = rf"""(?:{_QUOTED}|[^,'"{{}}\s](?:[^,\t{{}}]*[^,{{}}\s])?)"""
+_WORD = rf"(?:{_QUOTED}|[^,{{}}\s]+)"
+_COMMENT = rf"""^((?:{_QUOTED}|[^'"%])*)%.*"""
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{|\w+)\s*(.*)", re.IGNORECASE)
 _START = re.compile(r"(\s*+%.*+)*+\s*+@relation\s", re.IGNORECASE)
 _WEIGHT = r",\s*\{[\d.\s]+\}$"
+_ESCAPES = {rf"\{each}": each for each in "\\'\"%"} | {r"\n": "\n", r"\t": "\t", r"\r": "\r"}
 _FLAG_VALUES = (["0", "1"], ["false", "true"], ["f", "t"], ["n", "y"], ["no", "yes"])
+_KINDS = {"{": "category", "string": "category", "date": "date"}
+_KINDS |= dict.fromkeys(("numeric", "real", "integer"), "number")
+_JAVA_FIELD = re.compile(r"'([^']*)'|([a-zA-Z])\2*")
+_DIRECTIVES = dict(
+    zip(
+        "yMdHhmsSaZXE",
+        ["%Y", "%m", "%d", "%H", "%I", "%M", "%S", "%3f", "%p", "%#z", "%#z", "%a"],
+        strict=True,
+    )
+)
+_DIRECTIVES |= {"yy": "%y", "MMM": "%B", "MMMM": "%B"}
 
 
 @dataclass(frozen=True)
 class _Attribute:
     name: str
-    kind: str | None  # None for a date, whose format the cells show
-    values: list[str]  # of a nominal one
+    kind: Any
+    values: list[str]  # of a nominal one, or the format of a date
 
     @property
     def is_countable(self) -> bool:
@@ -38,143 +54,148 @@ def is_arff(text: str) -> bool:
     return _START.match(text) is not None
 
 
+def _lines(span: Span) -> pl.Series:
+    lines = split_lines(text := span.text())
+    return (lines.str.replace(_COMMENT, "${1}") if "%" in text else lines).str.strip_chars()
+
+
 def _unquoted(values: pl.Series) -> pl.Series:
+    """Only a bare question mark is missing."""
+    values = values.set((values == "?").fill_null(False), None)
     if not (values.str.starts_with("'") | values.str.starts_with('"')).any():
         return values
-    inner = values.str.extract(r"""^['"](.*)['"]$""").str.replace_all(r"\\(.)", "${1}")
+    inner = values.str.extract(r"""^['"](.*)['"]$""").str.replace_many(_ESCAPES)
     return inner.zip_with(inner.is_not_null(), values)
 
 
-def _data_lines(span: Span, pattern: str, shape: str) -> pl.DataFrame:
-    rows = sparse.numbered_lines(span.lines().str.replace(r"^\s*%.*", ""))
-    rows = rows.with_columns(pl.col("text").str.replace(_WEIGHT, ""))
-    if len(unfit := rows.filter(~pl.col("text").str.contains(pattern))):
-        where = span.locate(unfit["line"][0])
-        raise DataError(f"{where}: {unfit['text'][0][:40]!r} is not a row of {shape}. Mend it.")
-    return rows
-
-
 @dataclass(frozen=True)
-class _DensePart(SpanPart):
-    names: tuple[str, ...]
-    size: int
+class _ArffPart(Part):
+    span: Span
+    attributes: Sequence[_Attribute]
+    is_sparse: bool
 
-    def _lines(self) -> pl.DataFrame:
-        return _data_lines(self.span, rf"^{_VALUE}(\s*,\s*{_VALUE})*\s*,?$", "values and commas")
+    def locate(self, row: int) -> str:
+        return self.span.locate((_lines(self.span) != "").arg_true()[int(row)])
 
     def cells(self) -> pl.DataFrame:
-        rows, width = self._lines(), len(self.names)
-        if not len(rows):
-            return pl.DataFrame(schema=dict.fromkeys(self.names, pl.String))
-        values = rows["text"].str.extract_all(_VALUE)
+        if self.is_sparse:
+            return self.split(())[1]
+        rows, width = self._rows(), len(self.attributes)
+        has_marks = rows.str.contains("[,\t]").any()
+        values = rows.str.extract_all(_VALUE if has_marks or width == 1 else _WORD)
         for row in (values.list.len() != width).arg_true()[:1]:
             raise DataError(
                 f"{self.locate(row)}: {len(values[row])} values, but there are {width} attributes."
             )
-        flat = _unquoted(values.explode())
-        return pl.DataFrame({n: flat.gather_every(width, at) for at, n in enumerate(self.names)})
+        flat = _unquoted(values.explode()[: width * len(rows)])
+        return pl.DataFrame([self._typed(at, flat.gather_every(width, at)) for at in range(width)])
 
-    def locate(self, row: int) -> str:
-        return self.span.locate(self._lines()["line"][row])
+    def split(self, counted: Sequence[int]) -> tuple[Any, pl.DataFrame]:
+        """Sparse rows as a matrix of the `counted` attributes, and the others as columns."""
+        from scipy.sparse import csr_array
 
-
-@dataclass(frozen=True)
-class _SparseRowsPart(sparse.SparsePart):
-    names: tuple[str, ...] = ()
-    zeros: Mapping[int, str] = field(default_factory=dict)  # a nominal's first value
-
-    def entries(self) -> tuple[pl.DataFrame, pl.DataFrame]:
-        pair = rf"[0-9]{{1,18}}\s+{_VALUE}"
-        rows = _data_lines(self.span, rf"^\{{\s*({pair}(\s*,\s*{pair})*)?\s*\}}$", "{index value}")
-        lengths, pairs = flattened(rows["text"].str.extract_all(pair), None)
-        indices, values = pairs.str.extract_groups(r"([0-9]+)\s+(.*)").struct.unnest()
-        entries = sparse.entries_of(lengths.to_numpy(), indices, _unquoted(values))
-        if len(beyond := entries.filter(pl.col("index") >= len(self.names))):
+        lines, pair = self._rows(), rf"[0-9]{{1,9}}\s+{_VALUE}"
+        for row in (~lines.str.contains(rf"^\{{\s*({pair}\s*,?\s*)*\}}$")).arg_true()[:1]:
+            raise DataError(f"{self.locate(row)}: this is not a row of {{index value}}. Mend it.")
+        lists = lines.str.extract_all(pair)
+        rows = np.repeat(np.arange(len(lines)), lists.list.len().to_numpy())
+        pairs = lists.explode().drop_nulls().str.extract_groups(r"([0-9]+)\s+(.*)").struct.unnest()
+        indices, values = pairs["1"].cast(pl.Int64).to_numpy(), _unquoted(pairs["2"])
+        for entry in np.flatnonzero(indices >= len(self.attributes))[:1]:
             raise DataError(
-                f"{self.span.locate(rows['line'][beyond['row'][0]])}: index {beyond['index'][0]}, "
-                f"but the attributes are numbered from 0 to {len(self.names) - 1}."
+                f"{self.locate(rows[entry])}: index {indices[entry]}, but the attributes are "
+                f"numbered from 0 to {len(self.attributes) - 1}."
             )
-        return rows, entries
+        # A cell that is left out holds 0, or a nominal attribute's first value.
+        zeros = pl.Series(
+            [a.values[0] if a.kind == "category" and a.values else "0" for a in self.attributes]
+        )
+        is_set = (values != zeros.gather(indices)).fill_null(False)
+        counts = values.cast(pl.Float64, strict=False).fill_null(1) * is_set
+        shape = len(lines), len(zeros)
+        matrix = csr_array((counts.to_numpy(), (rows, indices)), shape)[:, list(counted)]
+        entries = csr_array((np.arange(len(rows)) + 1, (indices, rows)), shape[::-1])
+        columns = [
+            self._typed(
+                at,
+                pl.concat([zeros[at : at + 1], values]).gather(
+                    entries[[at]].toarray()[0].clip(max=len(rows))
+                ),
+            )
+            for at in sorted(set(range(len(zeros))) - set(counted))
+        ]
+        return matrix, pl.DataFrame(columns)
 
-    def cells(self) -> pl.DataFrame:
-        rows, entries = self.entries()
-        columns = self.columns(len(rows), entries, self.zeros)
-        if self.listed:
-            zeros = pl.Series([self.zeros.get(at, "0") for at in range(len(self.names))])
-            value = pl.col("value")
-            held = entries.filter(
-                ~pl.col("index").is_in(list(self.dense or ())),
-                ~value.is_in(["?"]) & (value != zeros.gather(entries["index"])),
-                value.cast(pl.Float64, strict=False).fill_null(1) > 0,
+    def _rows(self) -> pl.Series:
+        lines = _lines(self.span)
+        return lines.filter(lines != "").str.replace(_WEIGHT, "")
+
+    def _typed(self, at: int, texts: pl.Series) -> pl.Series:
+        attribute = self.attributes[at]
+        values = texts.cast(pl.Float64, strict=False) if attribute.kind == "number" else texts
+        if attribute.kind == "date":
+            try:
+                values = texts.str.to_datetime(attribute.values[0], strict=False)
+            except pl.exceptions.PolarsError:  # a format that names no whole date
+                values = texts.clear(len(texts))
+        for row in (values.is_null() & texts.is_not_null()).arg_true()[:1]:
+            raise DataError(
+                f"{self.locate(row)}: {texts[row][:60]!r} in column {attribute.name!r} is not "
+                f"a {attribute.kind} as declared. Mend it."
             )
-            items = pl.Series(self.names).gather(held["index"])
-            columns.append(sparse.items_by_row(len(rows), held["row"], items))
-        return pl.DataFrame(columns)
+        return values.alias(attribute.name)
 
 
 def _read_header(head: Span) -> tuple[list[_Attribute], int]:
     """The attributes, and the offset at which the data starts."""
     attributes: list[_Attribute] = []
     for span in spans(head.file, head.start, head.file.size):
-        for number, line in enumerate(map(str.strip, span.text().split("\n"))):
+        for number, line in enumerate(_lines(span)):
             if line.lower().startswith("@data"):
                 return attributes, span.after(number + 1)
-            if line and not line.lower().startswith(("%", "@relation")):
-                if not (attribute := _attribute(line)):
-                    raise DataError(
-                        f"{span.locate(number)}: {line[:40]!r} is not a numeric, nominal, "
-                        "string or date @attribute."
-                    )
-                attributes.append(attribute)
+            if not line or line.lower().startswith("@relation"):
+                continue
+            if not (match := _ATTRIBUTE.fullmatch(line)) or match[2].lower() not in _KINDS:
+                raise DataError(
+                    f"{span.locate(number)}: {line[:40]!r} is not a numeric, nominal, string or "
+                    "date @attribute."
+                )
+            given = pl.Series([match[1], *re.findall(_VALUE, match[3])])
+            name, *values = _unquoted(given).fill_null("?")
+            if (kind := _KINDS[match[2].lower()]) == "date":
+                values = [_JAVA_FIELD.sub(_directive, (values or ["yyyy-MM-dd'T'HH:mm:ss"])[0])]
+            attributes.append(_Attribute(name, kind, values))
         limits.check_width(head.file.name, len(attributes))
     raise no_rows(head.file.name)
 
 
-def _attribute(line: str) -> _Attribute | None:
-    def bare(text: str) -> str:
-        return re.sub(r"\\(.)", r"\1", text[1:-1]) if text[0] in "'\"" else text
-
-    if not (match := _ATTRIBUTE.fullmatch(line)):
-        return None
-    name, declared = bare(match[1]), match[2].lower()
-    if declared.startswith("{"):
-        values = re.findall(_VALUE, match[2].rpartition("}")[0])
-        return _Attribute(name, "category", list(map(bare, values)))
-    if declared.startswith(("numeric", "real", "integer")):
-        return _Attribute(name, "number", [])
-    if declared.startswith(("string", "date")):
-        return _Attribute(name, "category" if declared.startswith("string") else None, [])
-    return None
+def _directive(field: re.Match[str]) -> str:
+    """A part of one of Java's date formats, as strptime writes it."""
+    return field[1] or _DIRECTIVES.get(field[0]) or _DIRECTIVES.get(field[2], field[0])
 
 
-def open_arff(head: Span, options: ReadOptions) -> Contents:
+def open_arff(head: Span, options: ReadOptions, scratch: Scratch) -> Contents:
     file = head.file
     attributes, start = _read_header(head)
-    ranges = list(spans(file, start, file.size))
-    if not ranges or not attributes:
+    if not (ranges := list(spans(file, start, file.size))) or not attributes:
         raise no_rows(file.name)
-    names = tuple(distinct_names([ITEMS, *(each.name for each in attributes)])[1:])
-    kinds: dict[str, Any] = {n: a.kind for n, a in zip(names, attributes, strict=True) if a.kind}
-    if not re.search(r"^\s*\{", ranges[0].text(), re.MULTILINE):
-        dense_parts = [_DensePart(span, names, 2 * len(span)) for span in ranges]
-        return Contents(dense_parts, names, "an ARFF table", separator=",", kinds=kinds)
-    zeros = {at: each.values[0] for at, each in enumerate(attributes) if each.values}
-    parts = [_SparseRowsPart(span, names=names, zeros=zeros) for span in ranges]
-    options = resolved(file.name, names, options)
-    chosen = set(options.columns or names) - {*options.ignore, *options.id}
-    counted = [
-        at for at, each in enumerate(attributes) if each.is_countable and names[at] in chosen
+    names = distinct_names([ITEMS, *(each.name for each in attributes)])[1:]
+    attributes = [replace(each, name=name) for each, name in zip(attributes, names, strict=True)]
+    kinds = {each.name: each.kind for each in attributes}
+    is_sparse = _lines(ranges[0]).str.starts_with("{").any()
+    row_bytes = limits.NUMBER_BYTES * len(names) * is_sparse
+    parts = [
+        _ArffPart(file.name, 2 * len(s) + row_bytes * s.raw().count(b"{"), s, attributes, is_sparse)
+        for s in ranges
     ]
-    found, heights = sparse.survey(parts, counted)
-    if 2 * len(counted) <= len(chosen) or not found.is_sets(file.name, options):
-        parts_as_table = sparse.sized(parts, heights, dict(enumerate(names)), False)
-        return Contents(parts_as_table, names, "a sparse ARFF table", kinds=kinds)
-    dense = {at: names[at] for at in sorted(set(range(len(names))) - set(counted))}
-    return Contents(
-        sparse.sized(parts, heights, dense, True),
-        [*dense.values(), ITEMS],
-        "sparse ARFF, each row the set of its attributes",
-        "baskets",
-        "counts",
-        kinds=kinds,
-    )
+    options = resolved(file.name, names, options)
+    chosen = set(options.columns or names) - {*options.ignore, *options.id, options.weight}
+    counted = [at for at, a in enumerate(attributes) if a.is_countable and a.name in chosen]
+    if is_sparse and 2 * len(counted) > len(chosen):
+        loads = [partial(part.split, counted) for part in parts]
+        sets = open_sparse(file.name, "sparse ARFF", loads, options, scratch)
+        if sets.layout == "baskets":
+            items = [names[at] for at in counted]
+            named = [replace(part, items=items) for part in sets.parts]  # type: ignore[call-arg]
+            return replace(sets, parts=named, kinds=kinds)
+    return Contents(parts, names, "an ARFF table", is_typed=True, kinds=kinds)

@@ -1,12 +1,13 @@
 """What the text in a cell means: nothing, a number, a date or a category."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import polars as pl
 
+from coterie.errors import DataError
 from coterie.files import dates
 from coterie.files.options import ReadOptions
 
@@ -17,7 +18,7 @@ _SHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NUL
 MISSING = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?", "<NA>", "\\N", *_SHEET_ERRORS)
 # In any case, among numbers or dates. Among words, "none" and "unknown" are answers.
 NOT_A_NUMBER = frozenset(map(str.lower, MISSING)).union(
-    ("-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "..", "none", "nat", "missing", "unknown")
+    ("-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "..", ":", "none", "nat", "missing", "unknown")
 )
 
 CODE = r"^\s*(0\d+|\d{16,})\s*$"  # a number would lose the zeros, or the digits past a float's
@@ -28,9 +29,12 @@ _GROUP_MARKS = {
     ",": "[. '\N{RIGHT SINGLE QUOTATION MARK}]",
 }
 _UNIT = r"^[-+]?[\d.,]*\d( [\p{L}°][\p{L}/23]{0,9})$"
-_CODE_AMONG_NUMBERS = "a code among numbers. Add --categorical for the column"
+# What statistical offices put after a number that is provisional, estimated or has a footnote.
+FLAG = r"(?: [bcdefnprsuz]{1,3}| ?[*†‡]{1,3}| ?\([a-z]\)| ?\[[a-z0-9]\])"
+_CODE_AMONG_NUMBERS = "is a code among numbers. Add --categorical for the column"
 _FEW_STRAYS = 3  # distinct words among numbers; more of them are codes or categories
 _MANY_NUMBERS = 10  # distinct numbers; fewer may be categories, as in 1, 2, 3+
+_LONGEST_FIGURE = 100  # bytes, padding included
 _RARE_STRAYS = 0.01  # of the cells
 
 Style = Literal["plain", ".", ",", "time", "ymd", "dmy", "mdy"]
@@ -45,6 +49,8 @@ class Reading:
     is_whole: bool = False  # a number so far, which a later 007 would show to be a code
     has_point_mark: bool = False  # of a plain number: the file shows that a later 1,234 is 1234
     unit: str = ""  # that follows every number, as in 12 kg
+    currency: str = ""  # the sign that some numbers have
+    has_flags: bool = False
 
 
 class Misfit(Exception):
@@ -53,6 +59,10 @@ class Misfit(Exception):
     def __init__(self, cells: pl.Series, row: int, problem: str) -> None:
         self.column, self.row, self.problem = cells.name, row, problem
         self.value = str(cells[row])[:60]
+
+    def explained(self, locate: Callable[[int], str]) -> DataError:
+        where = f"{locate(self.row)}: {self.value!r} in column {self.column!r}"
+        return DataError(f"{where} {self.problem}" + "." * (not self.problem.endswith(",")))
 
 
 def tidy(cells: pl.Series) -> pl.Series:
@@ -74,15 +84,16 @@ def _null_where(cells: pl.Series, mask: pl.Series) -> pl.Series:
 def _figures(cells: pl.Series, missing: Collection[str]) -> pl.Series:
     """The text of cells that should be numbers or dates, with null for those that are missing."""
     cells = nulled(tidy(cells), missing).str.normalize("NFKC")
-    return _null_where(cells, cells.str.to_lowercase().is_in(list(NOT_A_NUMBER)))
+    is_missing = cells.str.to_lowercase().is_in(list(NOT_A_NUMBER))
+    return _null_where(cells, is_missing | cells.str.contains(f"^:{FLAG}$"))
 
 
-def _parse(figures: pl.Series, style: Style) -> pl.Series:
-    """Float64, with null where a cell is not in the style."""
+def parse(figures: pl.Series, style: Style) -> pl.Series:
+    """Numbers, dates or times, with null where a cell is not in the style."""
     if style == "plain":
         return figures.cast(pl.Float64, strict=False)
     if style not in (".", ","):
-        return dates.seconds(figures, style)
+        return dates.parse(figures, style)
     bare = figures.str.replace("\N{MINUS SIGN}", "-").str.replace_all(_CURRENCY, "${1}${3}")
     bare = bare.str.replace(r"^\((.*)\)$|^(.*\d)-$", "-${1}${2}")  # as accountants write a loss
     group = _GROUP_MARKS[style]
@@ -93,69 +104,58 @@ def _parse(figures: pl.Series, style: Style) -> pl.Series:
     return digits.cast(pl.Float64, strict=False)
 
 
-def to_numbers(
+def to_values(
     cells: pl.Series, reading: Reading, missing: Collection[str], strict: bool
 ) -> pl.Series:
-    """Text as Float64. A cell that does not fit is an error if `strict`, and else missing."""
+    """Text as numbers or dates. A cell that does not fit is an error if `strict`, else missing."""
     if strict and reading.is_whole and (codes := cells.str.contains(CODE)).any():
         raise Misfit(cells, codes.arg_true()[0], _CODE_AMONG_NUMBERS)
     style = reading.style
-    if style == "plain" or (style == "," and not cells.str.contains(".", literal=True).any()):
-        pointed = cells.str.replace(",", ".", literal=True) if style == "," else cells
-        numbers = pointed.cast(pl.Float64, strict=False)
-        if numbers.null_count() == cells.null_count():
-            return numbers
+    if style != "." and not (style == "," and cells.str.contains(".", literal=True).any()):
+        known = nulled(cells, (*MISSING, *missing))  # most columns need no other tidying
+        pointed = known.str.replace(",", ".", literal=True) if style == "," else known
+        values = parse(pointed, "plain" if style == "," else style)
+        if values.null_count() == known.null_count():
+            return values
     figures = _figures(cells, missing).str.strip_suffix(reading.unit)
-    numbers = _parse(figures, "." if reading.has_point_mark else style)
-    if strict and numbers.null_count() > figures.null_count():
-        raise _stray(cells, figures, numbers, reading.kind)
-    return numbers
+    if strict and reading.kind == "number":
+        _currency(figures, reading.currency)
+    if reading.kind == "number":
+        figures = figures.str.replace(f"{FLAG}$", "")
+    values = parse(figures, "." if reading.has_point_mark else style)
+    if strict and values.null_count() > figures.null_count():
+        raise _stray(cells, figures, values, reading.kind)
+    return values
+
+
+def _currency(figures: pl.Series, known: str = "") -> str:
+    """The one sign of a column's amounts, if they have one."""
+    signs = figures.str.extract(r"(\p{Sc})")
+    found = list(dict.fromkeys([*known, *signs.drop_nulls().unique(maintain_order=True)]))
+    if len(found) > 1:
+        raise Misfit(
+            figures,
+            (signs != found[0]).arg_true()[0],
+            f"is one of amounts in {', '.join(found[:-1])} and {found[-1]}, which share no scale. "
+            "Convert them to one currency, or add --ignore for the column",
+        )
+    return "".join(found)
 
 
 def _stray(cells: pl.Series, figures: pl.Series, numbers: pl.Series, kind: str | None) -> Misfit:
     return Misfit(
         cells,
         (numbers.is_null() & figures.is_not_null()).arg_true()[0],
-        f"not a {kind} like the rest. Mend it, name it with --missing, "
+        f"is not a {kind} like the rest. Mend it, name it with --missing, "
         "or add --ignore or --categorical for the column",
     )
 
 
-def plain_readings(frame: pl.DataFrame) -> dict[str, Reading]:
-    """The columns of text that are numbers as Python writes them, found for all at once."""
-    if not len(frame) or not frame.width:
-        return {}
-    cells = pl.concat(frame.get_columns())
-    numbers = cells.cast(pl.Float64, strict=False).fill_nan(None)
-
-    def in_each(test: pl.Series) -> Any:
-        return test.fill_null(False).to_numpy().reshape(frame.width, -1).any(axis=1)
-
-    # 1.234 alone does not show whether the point marks decimals or thousands.
-    proves_point = cells.str.contains(r"\.(\d\d?|\d{4,})$|^-?0?\.|\d{4}\.")
-    found = zip(
-        frame.columns,
-        in_each(numbers.is_not_null()),
-        in_each((numbers.is_null() & ~cells.is_in(MISSING)) | cells.str.contains(CODE)),
-        in_each(cells.str.contains(".", literal=True)),
-        in_each(proves_point),
-        strict=True,
-    )
-    return {
-        name: Reading("number", is_whole=not has_point)
-        for name, has_number, has_other, has_point, is_proved in found
-        if has_number and not has_other and (is_proved or not has_point)
-    }
-
-
-class Unsettled(Misfit):
-    """A column that can be read in two ways, until the file or an option says which."""
-
-
 def find_reading(cells: pl.Series, kind: "Kind | None", options: ReadOptions) -> Reading:
     """How to read a column of text, which is of `kind` if that is given."""
-    if kind == "category":
-        return Reading(kind)
+    is_long = not kind and (cells.str.len_bytes() > _LONGEST_FIGURE).sum() > cells.count() / 2
+    if kind in ("category", "vector") or is_long:
+        return Reading("category")
     figures = _figures(cells, options.missing)
     distinct = figures.drop_nulls().unique()
     if not len(distinct):
@@ -169,35 +169,43 @@ def find_reading(cells: pl.Series, kind: "Kind | None", options: ReadOptions) ->
     unit = units[0] if not units.has_nulls() and units.n_unique() == 1 else ""
     if unit and (kind or len(distinct) > 1):
         figures, distinct = figures.str.strip_suffix(unit), distinct.str.strip_suffix(unit)
+    flagged = distinct.str.contains(rf"\d{FLAG}$")
+    if has_flags := bool(
+        flagged.any() and (kind or len(distinct) >= _MANY_NUMBERS or "." in "".join(distinct))
+    ):
+        figures, distinct = (each.str.replace(f"{FLAG}$", "") for each in (figures, distinct))
     styles: list[Style] = [] if kind == "date" else [".", ","]
     if options.decimal and styles:
         styles = ["." if options.decimal == "." else ","]
     styles += [s for s in dates.styles_of(distinct, options.dates) if kind in (None, _kind_of(s))]
-    parsed = {style: _parse(distinct, style) for style in styles or ["ymd"]}
+    parsed = {style: parse(distinct, style) for style in styles or ["ymd"]}
     best = max(parsed, key=lambda style: parsed[style].count())
     values, found = parsed[best], _kind_of(best)
     if values.has_nulls():
-        all_values = _parse(figures, best)
+        all_values = parse(figures, best)
         n_strays, n_cells = figures.count() - all_values.count(), figures.count()
         are_few = values.null_count() <= _FEW_STRAYS and values.count() >= _MANY_NUMBERS
         if kind or n_strays < _RARE_STRAYS * n_cells or (are_few and 2 * n_strays < n_cells):
             raise _stray(cells, figures, all_values, found)
         return Reading("category")
     for other in parsed.values():
-        if not other.has_nulls() and (differs := other != values).any():
+        if (
+            other.dtype == values.dtype
+            and not other.has_nulls()
+            and (differs := other != values).any()
+        ):
             row = figures.is_in(distinct.filter(differs).to_list()).arg_true()[0]
-            raise Unsettled(cells, row, _EITHER[found])
-    plain = _parse(distinct, "plain")
-    if not unit and not plain.has_nulls() and (plain == values).all():
-        is_digits = distinct.str.contains(r"^-?\d+$").all()
-        return Reading("number", is_whole=is_digits)
-    return Reading(found, best, unit=unit)
+            raise Misfit(cells, row, _EITHER[found])
+    plain = parse(distinct, "plain")
+    if not (unit or has_flags or plain.has_nulls()) and (plain == values).all():
+        return Reading("number", is_whole=distinct.str.contains(r"^-?\d+$").all())
+    return Reading(found, best, unit=unit, currency=_currency(figures), has_flags=has_flags)
 
 
 _EITHER = {
-    "number": "a number whose mark may be for decimals or for thousands. "
+    "number": "could be a number whose mark may be for decimals or for thousands. "
     "Add --decimal . or --decimal ,",
-    "date": "a date with either the day or the month first. Add --dates dmy or --dates mdy",
+    "date": "could be a date with the day or the month first. Add --dates dmy or --dates mdy",
 }
 
 

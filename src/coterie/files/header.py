@@ -1,14 +1,14 @@
-"""Where a file's rows start and stop, among titles, column names, units and totals."""
+"""Where a file's rows start, under titles, column names, questions and units."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import accumulate, islice, pairwise, zip_longest
+from textwrap import shorten
 
-from coterie.files import quotes
-from coterie.files.cells import MISSING, NOT_A_NUMBER
+from coterie.files.cells import FLAG, MISSING, NOT_A_NUMBER
 from coterie.files.options import ReadOptions
-from coterie.files.text import File
 
 Row = list[str]
 
@@ -18,15 +18,18 @@ SOME = 0.2  # a share that is more than accidents
 _COMMON_ROW = 0.1  # a header comes again this often only if the files joined have under ten rows
 _CELLS_TO_COMPARE = 2_000
 _ROWS_TO_COMPARE = 200
-_TAIL_BYTES = 1 << 16
-_FIGURE = re.compile(r"[-+−($€£¥₹ ]*[.,]?\d[\d.,:/' \xa0\u202f+-]*([eET][-+]?[\d:.+Z-]+)?[%$€£)]?")  # noqa: RUF001
-_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
+_MOST_HEADER_ROWS = 10
+_FIGURE = re.compile(
+    r"[-+−($€£¥₹ ]*[.,]?\d[\d.,:/' \xa0\u202f+-]*([eET][-+]?[\d:.+Z-]+)?[%$€£)]?"  # noqa: RUF001
+    f"{FLAG}?"
+)
+_PERIOD = re.compile(r"\d{4}-\d\d(-\d\d)?( 00:00:00)?|\d\d?[/.]\d\d?[/.]\d\d(\d\d)?")
+# What SurveyMonkey and Qualtrics write under a question that needs no second name.
+_FILLER = re.compile(r"(Open-Ended )?Response|\{.ImportId.:.*")
 _LIST_MARK = re.compile(r" *[,;|] *")
 ITEM_NAME = re.compile(
     r"(items?|products?|baskets?|transactions?|tags|t?id)(\(s\))?", re.IGNORECASE
 )
-FENCE = "```"
-_FOOTER = re.compile(rb'(|```|\(\d+ rows?\)|"?(sources?|notes?): [^,;\t]*)', re.IGNORECASE)
 
 
 def is_figure(cell: str) -> bool:
@@ -64,12 +67,16 @@ def names_figures(first: Row, rest: Sequence[Row]) -> bool:
 
 
 def _counts_up(cells: Row) -> bool:
-    """Whether these are numbered columns or years."""
+    """Whether these are numbered columns, years or dates."""
+    if len(set(cells)) == len(cells) > 2 and all(map(_PERIOD.fullmatch, cells)):
+        return True
+    cells = [cell.removesuffix(".0") for cell in cells]
     if len(cells) < 2 or not all(cell.isdecimal() and len(cell) < 5 for cell in cells):
         return False
     steps = {int(second) - int(first) for first, second in pairwise(cells)}
-    years = all(1800 < int(cell) < 2200 for cell in cells)
-    return min(steps) > 0 if years else steps == {1} and int(cells[0]) == 0
+    if all(1800 < int(cell) < 2200 for cell in cells):
+        return min(steps) > 0 or steps == {-1}
+    return steps == {1} and int(cells[0]) == 0
 
 
 def is_header(first: Row, rest: Sequence[Row], options: ReadOptions) -> bool:
@@ -101,33 +108,98 @@ def is_header(first: Row, rest: Sequence[Row], options: ReadOptions) -> bool:
 
 @dataclass(frozen=True)
 class Top:
-    """Of a table's first rows: how many are titles, the names if any, and where the data starts."""
+    """The rows above a table's data, and the names that they give, which may be blank."""
 
-    n_titles: int
-    names: Row | None
-    data_from: int
+    titles: Sequence[Row]
+    header: Sequence[Row]
+    names: Row
+
+    def __len__(self) -> int:
+        return len(self.titles) + len(self.header)
+
+    @property
+    def remarks(self) -> list[str]:
+        said = skipped("above", self.titles)
+        if len(self.header) > 1:
+            said.append(f"the header is {len(self.header)} rows")
+        return said if self.header else [*said, "no header"]
+
+
+def skipped(side: str, rows: Sequence[Row]) -> list[str]:
+    """The remark that names some rows above or below the data."""
+    if not (texts := [" ".join(filled(row)) for row in rows if any(row)]):
+        return []
+    more = f" and {len(texts) - 1} more" * (len(texts) > 1)
+    return [f"skipped the line {shorten(texts[0][:200], 50, placeholder='...')!r}{more} {side}"]
 
 
 def find_top(rows: Sequence[Row], width: int, options: ReadOptions) -> Top:
     """`width` is the usual count of fields in a row."""
-    titles = count_titles(rows, width, options)
-    first, rest = rows[titles], rows[titles + 1 :]
-    if not is_header(first, rest, options):
-        return Top(titles, None, titles)
-    figures = figure_columns(rest[1:], min(len(first), len(rest[0]))) if rest else []
-    below = [rest[0][position] for position in figures]
-    marks = [cell for cell in below if cell not in MISSING]
-    has_only_marks = len(first) > 1 and bool(marks) and marks == filled(rest[0])
-    # Under a header, a row with no figure where figures belong holds more names, or units.
-    if (len(set(filter(_is_word, below))) > 1 or has_only_marks) and not any(map(is_figure, below)):
-        if len(set(filled(first))) >= len(set(filled(rest[0]))):
-            return Top(titles, first, titles + 2)  # units
-        return Top(titles + 1, rest[0], titles + 2)  # groups of columns
-    return Top(titles, first, titles + 1)
+    start, count = count_titles(rows, width, options), options.header_rows
+    lone = next((at for at, row in enumerate(rows) if len(filled(row)) > 1), 0)
+    if options.header is not False and _has_subquestions(rows[lone:]):
+        start, count = min(start, lone) if options.skip_rows == 0 else lone, count or 2
+    elif count is None:
+        count = int(is_header(rows[start], rows[start + 1 :], options))
+        while 0 < count < _MOST_HEADER_ROWS and _continues_header(rows[start + count :]):
+            count += 1
+    elif count > 1 and options.skip_rows is None:  # a row of groups is as short as a title
+        start = min(start, lone)
+    header = rows[start : start + count]
+    return Top(rows[:start], header, _names(header) if header else [""] * width)
+
+
+def _continues_header(rows: Sequence[Row]) -> bool:
+    """Whether the first row holds more names, or units, since it has words where figures belong."""
+    if len(rows) < 2 or any(cell.startswith("{") and _FILLER.match(cell) for cell in rows[0]):
+        return len(rows) > 1
+    row, rest = rows[0], rows[1:_ROWS_TO_COMPARE]
+    figures = figure_columns(rest[min(len(rest) // 2, _MOST_HEADER_ROWS) :], len(row))
+    marks = [row[at] for at in figures if row[at] not in MISSING]
+    if len(row) < 2 or not marks or any(map(is_figure, marks)):
+        return False
+    return marks == filled(row) or len(set(filter(_is_word, marks))) > 1
+
+
+def _has_subquestions(rows: Sequence[Row]) -> bool:
+    """Whether the second row names the tick boxes or the parts of questions in the first."""
+    if len(rows) < 3 or len(rows[0]) != len(rows[1]) or any(map(is_figure, rows[0])):
+        return False
+    upper, lower, *rest = rows[:_ROWS_TO_COMPARE]
+    fillers = [at for at, cell in enumerate(lower) if cell.endswith("Response")]
+    if any(
+        _FILLER.match(lower[at]) and all(r[at:][:1] != lower[at:][:1] for r in rest)
+        for at in fillers
+    ):
+        return not names_figures(lower, rest) or not all(lower)
+    lacks_id = not lower[0] and bool(upper[0]) and all(row[0] for row in rest)
+    has_gap = any(below and not above for above, below in zip(upper, lower, strict=True))
+    return lacks_id and has_gap and not any(map(is_figure, lower))
+
+
+def _names(header: Sequence[Row]) -> Row:
+    """From the row that tells most columns apart, or from the row under a name that spans some."""
+    rows = [
+        ["" if len(header) > 1 and _FILLER.fullmatch(cell) else cell for cell in row]
+        for row in zip(*zip_longest(*header, fillvalue=""), strict=True)
+    ]
+    names = list(max(rows, key=lambda row: len(set(filled(row)))))
+    upper, lower = rows[0], rows[:2][-1]
+    for at in range(len(names)):
+        is_spanned = any(lower[to] and not upper[to] for to in range(len(names))[at : at + 2])
+        names[at] = lower[at] * is_spanned or names[at] or upper[at] or lower[at]
+    copies = Counter(names)
+    groups: Row = list(accumulate(upper, lambda group, cell: cell or group, initial=""))[1:]
+    return [
+        " ".join(dict.fromkeys(filled([group, below]))) if name and copies[name] > 1 else name
+        for name, group, below in zip(names, groups, lower, strict=True)
+    ]
 
 
 def count_titles(rows: Sequence[Row], width: int, options: ReadOptions) -> int:
     """How many rows stand above the table: those too short for it, if a header follows them."""
+    if options.skip_rows is not None:
+        return 0
     body = rows[min(len(rows) // 2, MOST_TITLE_ROWS) :][:_ROWS_TO_COMPARE]
     used = len({position for row in body for position, cell in enumerate(row[:width]) if cell})
     for count, row in enumerate(rows[:MOST_TITLE_ROWS]):
@@ -149,27 +221,6 @@ def count_titles(rows: Sequence[Row], width: int, options: ReadOptions) -> int:
     return 0
 
 
-def find_end(file: File, start: int, separator: str, head: Sequence[Row]) -> tuple[int, bool]:
-    """Where the data stops, and whether a row of totals follows. `head` is its first rows."""
-    stop = file.size
-    tail_start = max(start, stop - _TAIL_BYTES)
-    lines = file.read(tail_start, stop).splitlines(keepends=True)[tail_start > start :]
-    padding = f" \t\r\n\x1a{separator}".encode()
-    while lines and _FOOTER.fullmatch(lines[-1].strip(padding)):
-        stop -= len(lines.pop())
-    last_rows = [
-        filled([cell.strip() for cell in row])
-        for line in lines[-2:]
-        for row in quotes.records(line.decode(errors="replace"), separator, strict=False)
-    ]
-    if len(last_rows) < 2 or not _TOTAL.fullmatch(word := last_rows[-1][0]):
-        return stop, False
-    is_category = any(word in row for row in (*head[:-1], last_rows[0]))
-    if is_category or not last_rows[-1][1:] or any(map(_is_word, last_rows[-1][1:])):
-        return stop, False
-    return stop - len(lines[-1]), True
-
-
 def has_numbered_names(row: Row) -> bool:
     """As in `Item 1, Item 2, Item 3`, perhaps after a column of counts or ids."""
     stems = {cell.rstrip("0123456789") for cell in row[1:]}
@@ -181,8 +232,8 @@ def has_numbered_names(row: Row) -> bool:
 def count_basket_titles(rows: Sequence[Row], ends: Sequence[int], options: ReadOptions) -> int:
     """How many of the first rows are comments, a title or a header, and not baskets."""
     count = 0
-    if options.header is False:
-        return 0
+    if options.header is False or options.skip_rows is not None or options.header_rows:
+        return options.header_rows or int(bool(options.header))
     gaps = [at for at, (a, b) in enumerate(pairwise(ends), 1) if b - a > 1]
     if len(gaps) == 1 and gaps[0] < min(len(rows) / 2, ENOUGH_ROWS):  # set apart by a blank line
         later = {cell for row in rows[gaps[0] :] for cell in row}

@@ -41,3 +41,11 @@ def check_whole(name: str, size: int) -> None:
             f"{name} holds {size // MIB:,} MiB, and the limit for its format is "
             f"{WHOLE_FILE_BYTES // MIB:,} MiB. Save it as Parquet or CSV."
         )
+
+
+def check_sheet(name: str, height: int, width: int) -> None:
+    if height * width > SHEET_CELLS:
+        raise DataError(
+            f"{name} has a sheet of {height:,} rows and {width:,} columns, and the limit is "
+            f"{SHEET_CELLS:,} cells. Delete far cells, or use CSV."
+        )

@@ -2,85 +2,91 @@
 
 import re
 from dataclasses import dataclass
-from functools import partial
 
-import numpy as np
 import polars as pl
 
 from coterie.errors import DataError
-from coterie.files import header, quotes, sniff
-from coterie.files.delimited import separator_word
-from coterie.files.options import SPACES, FileLayout, ReadOptions
-from coterie.files.parts import ITEMS, Contents, SpanPart
-from coterie.files.text import Span, after_last_line, spans, split_lines
+from coterie.files import header, sniff
+from coterie.files.delimited import find_end, separator_word
+from coterie.files.footer import FENCE
+from coterie.files.options import FileLayout, ReadOptions
+from coterie.files.parts import ITEMS, Contents, Part
+from coterie.files.text import QUOTE, Span, spans, split_lines
 
 PADDING = " \t"
+_TEXT_GROWTH = 4  # a line is held as text twice over, and then as words
 
 
 @dataclass(frozen=True)
-class LinesPart(SpanPart):
-    """A line that holds nothing but padding and separators is not a row."""
+class TextPart(Part):
+    """A line that holds nothing but padding is not a row."""
 
+    span: Span
+
+    def cells(self) -> pl.DataFrame:
+        return _filled(split_lines(self.span.text()), PADDING)
+
+
+@dataclass(frozen=True)
+class BasketsPart(Part):
+    """Nor is a line of bare separators a basket. Quotes may wrap an item, as they do in CSV."""
+
+    span: Span
     separator: str
-    is_quoted: bool  # whether quotes may wrap an item, as they do in CSV
     is_numbered: bool  # whether the first field is a number and not an item
-    size: int
-
-    @property
-    def filler(self) -> str:
-        return PADDING + self.separator + '"' * self.is_quoted
 
     def read(self) -> bytes:
         """With each basket on one line."""
-        data = self.span.read()
-        if not self.is_quoted or quotes.QUOTE not in data:
+        if QUOTE not in (data := self.span.read()):
             return data
-        edges, line_ends = quotes.quote_edges(data, self.separator), quotes.positions(data, b"\n")
-        if len(edges) % 2:
-            line = int(np.searchsorted(line_ends, edges[-1]))
-            raise DataError(f"{self.span.locate(line)}: a quote is never closed. Close it.")
-        codes = np.frombuffer(data, np.uint8).copy()
-        codes[line_ends[quotes.are_quoted(line_ends, edges)]] = ord(" ")
-        return codes.tobytes()
+        text = self.span.text()
+        if not (split_lines(text).str.count_matches('"', literal=True) % 2).sum():
+            return data
+
+        def on_one_line(item: re.Match[str]) -> str:
+            if not item[1]:
+                where = self.span.locate(text.count("\n", 0, item.start()))
+                raise DataError(f"{where}: a quote is never closed. Close it.")
+            return item[0].replace("\n", " ")
+
+        quoted = rf'(?<![^{re.escape(self.separator)}\n])[ \t]*+"(?:[^"]++|"")*+("?)'
+        return re.sub(quoted, on_one_line, text).encode()
 
     def cells(self) -> pl.DataFrame:
-        lines = split_lines(self.read().decode(errors="replace")).alias(ITEMS)
-        return lines.filter(lines.str.contains(f"[^{re.escape(self.filler)}]")).to_frame()
+        return _filled(
+            split_lines(self.read().decode(errors="replace")), f'{PADDING}{self.separator}"'
+        )
+
+
+def _filled(lines: pl.Series, filler: str) -> pl.DataFrame:
+    return lines.filter(lines.str.contains(f"[^{re.escape(filler)}]")).to_frame(ITEMS)
 
 
 def open_lines(
     head: Span, layout: FileLayout, split: sniff.Split, options: ReadOptions
 ) -> Contents:
-    file, separator, is_baskets = head.file, split.separator, layout == "baskets"
-    n_titles = (
-        header.count_basket_titles(split.rows, split.ends, options)
-        if is_baskets
-        else int(bool(options.header))
-    )
-    n_titles = min(n_titles, len(split.rows))
-    start = head.after(split.ends[n_titles - 1]) if n_titles else head.start
-    rows = split.rows[n_titles:]
-    is_fenced = split.rows[0][0].startswith(header.FENCE)
-    stop = header.find_end(file, start, separator, rows)[0] if is_fenced else file.size
-    is_numbered = is_baskets and header.leads_with_numbers(rows)
-    cut = partial(quotes.after_last_record, separator) if is_baskets else after_last_line
+    file, separator, is_text = head.file, split.separator, layout == "text"
+    n_titles = options.header_rows or int(bool(options.header))
+    if not is_text:
+        n_titles = header.count_basket_titles(split.rows, split.ends, options)
+    titles, rows = split.rows[:n_titles], split.rows[n_titles:]
+    start = head.after(split.ends[len(titles) - 1]) if titles else head.start
+    stop, remarks = file.size, header.skipped("above", titles)
+    if options.footer_rows or (titles and titles[0][0].startswith(FENCE)):
+        stop, below = find_end(file, start, separator, options, lambda _: ())
+        remarks += below
+    parts: list[Part]
+    if is_text:
+        parts = [TextPart(file.name, _TEXT_GROWTH * len(s), s) for s in spans(file, start, stop)]
+        return Contents(parts, [ITEMS], "lines of text", layout, is_typed=True, remarks=remarks)
+    is_numbered = header.leads_with_numbers(rows)
     cells = [cell for row in rows for cell in row]
     parsed = 4 * len(cells) + 8 * len(rows)  # an int32 for each item and an int64 for each row
     growth = parsed / max(1, sum(map(len, cells)) + len(cells))
-    if not is_baskets:
-        growth *= 3  # words that occur once, such as times and ids, each cost an object
     parts = [
-        LinesPart(span, separator, is_baskets, is_numbered, int(growth * len(span)))
-        for span in spans(file, start, stop, cut)
+        BasketsPart(file.name, int(growth * len(span)), span, separator, is_numbered)
+        for span in spans(file, start, stop, quoted=True)
     ]
-    remarks = ["skipped the heading"] * bool(n_titles)
     remarks += ["the number that starts a line is not an item"] * is_numbered
     described = f"a basket a line, separated by {separator_word(separator)}"
-    return Contents(
-        parts,
-        [ITEMS],
-        described if is_baskets else "lines of text, each a set of words",
-        layout,
-        separator=separator if is_baskets else SPACES,
-        remarks=remarks,
-    )
+    return Contents(parts, [ITEMS], described, layout, separator=separator, remarks=remarks)

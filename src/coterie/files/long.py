@@ -1,125 +1,136 @@
-"""Long tables, with one item a line: their lines are gathered into a row for each id."""
+"""Long tables, with one item a line: their lines are grouped into a row for each id."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from coterie.data import progress
-from coterie.errors import DataError
-from coterie.files import limits
-from coterie.files.cells import MISSING, nulled, tidy
-from coterie.files.items import as_lists
+from coterie.errors import DataError, some_of
+from coterie.files import codes, limits
+from coterie.files.cells import nulled, tidy
 from coterie.files.options import ReadOptions
-from coterie.files.parts import HeldPart, Part
+from coterie.files.parts import Contents, pick, stored
 from coterie.files.text import Scratch
 
-_LINE, _ITEM, _HASH = "line", "item", "hash"
-_IDS = pl.exclude(_LINE, _ITEM)  # they are named by their positions
+# No column of a file has these names, which have been stripped of such padding.
+_LINE, _LINES, _HASH = " line", " lines", " hash"
 _HASHES = 1 << 32
-_RUN_BYTES = 64  # to group a run of lines, with its id's text and hash
-_CODE_BYTES, _TEXT_BYTES = 4, 24  # for an item, as it is first held and as a file gives it back
-_GROUP_ITEMS = 1 << 15  # few in a row group, so that a read of one range skips nearly all others
+_CELL_BYTES = 16  # the view of a short text
+_GROUP_LINES = 1 << 15  # few in a row group, so that a read of one range skips nearly all others
 
 
-@dataclass(frozen=True)
-class _GatheredPart(Part):
-    """The baskets whose first lines are in a range, from files that are each sorted by that."""
-
-    name: str
-    paths: tuple[Path, ...]
-    lines: tuple[int, int]
-    names: tuple[str, ...]
-    size: int
-
-    def cells(self) -> pl.DataFrame:
-        return _named(_within(self.paths, _LINE, self.lines).sort(_LINE), self.names)
-
-
-def gather(parts: Sequence[Part], options: ReadOptions, scratch: Scratch) -> tuple[list[Part], int]:
-    """Parts with the ids and a list of items, by first line, and how many lines had no id."""
+def as_baskets(contents: Contents, options: ReadOptions, scratch: Scratch) -> Contents:
+    """With the ids and a list of items."""
     assert options.item
-    if options.item in options.id:
-        raise DataError(f"--id and --item both name {options.item!r}. Give each its own column.")
-    name, names = parts[0].name, (*options.id, options.item)
-    n_lines = n_kept = n_runs = held_bytes = 0
+    name, item, weights = contents.parts[0].name, options.item, [*filter(None, [options.weight])]
+    if item in options.id:
+        raise DataError(f"--id and --item both name {item!r}. Give each its own column.")
+    names = [*options.id, *weights, item]
+
+    def lines() -> Iterator[pl.DataFrame]:
+        for part in contents.parts:
+            frame = pick(part.parsed(names), names)
+            if nested := [column.name for column in frame if column.dtype.is_nested()]:
+                raise DataError(f"{name}: column {nested[0]!r} holds lists. Name it with --items.")
+            yield frame.with_columns(as_items(frame[item]))
+
+    totals = [pl.col(weights).first(), pl.col(item)]
+    baskets = grouped(contents, lines(), options.id, totals, options, scratch, lambda frame: frame)
+    ids = " and ".join(map(repr, options.id))
+    return replace(
+        baskets, described=f"{baskets.described}, with a basket of {item!r} for each {ids}"
+    )
+
+
+def as_items(column: pl.Series) -> pl.Series:
+    return column.cast(pl.String).cast(pl.Categorical)
+
+
+def grouped(
+    contents: Contents,
+    lines: Iterable[pl.DataFrame],
+    ids: Sequence[str],
+    totals: Sequence[pl.Expr],
+    options: ReadOptions,
+    scratch: Scratch,
+    finish: Callable[[pl.DataFrame], pl.DataFrame],
+) -> Contents:
+    """The `totals` of each id's lines, by first line. `finish` follows the last line."""
+    name, n_lines, n_kept, held_bytes = contents.parts[0].name, 0, 0, 0
+    markers = codes.markers(options, None, contents.is_typed)
     held: list[pl.DataFrame] = []
-    spilled: list[Path] = []
-    for part in parts:
+    runs: list[Path] = []
+
+    def spill() -> None:
+        hashed = pl.struct(pl.col(ids).cast(pl.String)).hash() % _HASHES
+        frame = pl.concat(held, how="vertical_relaxed").with_columns(hashed.alias(_HASH))
+        runs.append(_saved(frame.sort(_HASH, _LINE), _GROUP_LINES, scratch))
+        held.clear()
+
+    def total(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+        groups = pl.concat(frames, how="vertical_relaxed").group_by(ids, maintain_order=True)
+        return groups.agg(*totals, pl.col(_LINE).first(), pl.len().alias(_LINES))
+
+    for frame in lines:
         progress.report("Reading", n_lines)
-        lines = part.cells()
-        held.append(runs := _runs(name, lines, n_lines, options))
-        n_items = int(runs[_ITEM].list.len().sum())
-        n_lines, n_kept, n_runs = n_lines + len(lines), n_kept + n_items, n_runs + len(runs)
-        held_bytes += _RUN_BYTES * len(runs) + _CODE_BYTES * n_items
-        room = 2 * limits.BATCH_BYTES if spilled else limits.MEMORY_BYTES
-        if held_bytes > room or (spilled and part is parts[-1]):
-            hashed = pl.concat(held).with_columns((pl.struct(_IDS).hash() % _HASHES).alias(_HASH))
-            spilled.append(_saved(hashed.sort(_HASH, _LINE), scratch))
-            held, held_bytes = [], 0
+        keys = (
+            nulled(tidy(frame[each]), markers) for each in ids if frame[each].dtype == pl.String
+        )
+        numbers = pl.int_range(n_lines, n_lines + len(frame), eager=True).alias(_LINE)
+        held.append(kept := frame.with_columns(*keys, numbers).drop_nulls(ids))
+        n_lines, n_kept = n_lines + len(frame), n_kept + len(kept)
+        held_bytes += _CELL_BYTES * len(kept) * frame.width
+        if held_bytes > (limits.BATCH_BYTES if runs else limits.MEMORY_BYTES):
+            spill()
+            held_bytes = 0
     if not n_kept:
-        raise DataError(f"{name} has no line with a value in {', '.join(map(repr, options.id))}.")
-    if not spilled:
-        return [HeldPart(name, _named(_grouped(pl.concat(held)), names))], n_lines - n_kept
-    # All the runs of an id fall in one bucket, which is a range of hashes that fits in memory.
-    n_buckets = (_RUN_BYTES * n_runs + _TEXT_BYTES * n_kept) // (2 * limits.BATCH_BYTES) + 1
-    bounds = pairwise(_HASHES * number // n_buckets for number in range(n_buckets + 1))
-    buckets = (_within(spilled, _HASH, each).drop(_HASH) for each in bounds)
-    paths = tuple(_saved(_grouped(bucket), scratch) for bucket in buckets)
-    for path in spilled:
+        raise DataError(f"{name} has no line with a value in {some_of(ids)}.")
+    if runs:
+        if held:
+            spill()
+        groups = _out_of_core(runs, total, _CELL_BYTES * n_kept * frame.width, n_lines, scratch)
+    else:
+        groups = iter([total(held)])
+    parts, names = stored(name, (finish(each.drop(_LINE, _LINES)) for each in groups), scratch)
+    skipped = [f"skipped {n_lines - n_kept:,} of its lines for lack of an id"] * (n_kept < n_lines)
+    remarks = [*contents.remarks, *skipped]
+    return replace(contents, parts=parts, names=names, matrix=(), remarks=remarks)
+
+
+def _out_of_core(
+    runs: Sequence[Path],
+    total: Callable[[Sequence[pl.DataFrame]], pl.DataFrame],
+    size: int,
+    n_lines: int,
+    scratch: Scratch,
+) -> Iterator[pl.DataFrame]:
+    """All the lines of an id fall in one bucket, which is a range of hashes that fits in memory."""
+    count, edges = size // limits.BATCH_BYTES + 1, [0]
+    buckets: list[Path] = []
+    for bounds in pairwise(_HASHES * number // count for number in range(count + 1)):
+        groups = total(_within(runs, _HASH, bounds)).sort(_LINE)
+        lines = groups[_LINES].cast(pl.Int64).cum_sum()
+        if not len(groups):
+            continue
+        if not buckets:  # it is a fair sample of the ids, and shuffled ids all start early
+            steps = lines * count // (lines[-1] + 1)
+            edges += groups[_LINE].filter(steps.diff().fill_null(0) > 0).to_list()
+        buckets.append(_saved(groups, 1 + _GROUP_LINES * len(groups) // lines[-1], scratch))
+    for path in runs:
         path.unlink()
-    edges = _even_ranges(paths, n_lines, n_buckets)
-    size = limits.MEMORY_BYTES
-    return [_GatheredPart(name, paths, edge, names, size) for edge in edges], n_lines - n_kept
+    for bounds in pairwise([*edges, n_lines]):
+        yield pl.concat(_within(buckets, _LINE, bounds)).sort(_LINE)
 
 
-def _runs(name: str, lines: pl.DataFrame, first_line: int, options: ReadOptions) -> pl.DataFrame:
-    """The ids, items and first line of each run of lines with one id. Most files have long runs."""
-    *ids, item = columns = [lines.get_column(each) for each in (*options.id, options.item or "")]
-    if nested := [column.name for column in columns if column.dtype.is_nested()]:
-        raise DataError(f"{name}: column {nested[0]!r} holds lists. Name it with --items.")
-    is_first = np.arange(len(lines)) == 0
-    for column in ids:
-        is_first |= column.ne_missing(column.shift()).to_numpy()
-    firsts = np.flatnonzero(is_first)
-    tidied = (nulled(tidy(column.gather(firsts)), (*MISSING, *options.missing)) for column in ids)
-    items = item.cast(pl.String).cast(pl.Categorical)
-    runs = {
-        **{str(position): column for position, column in enumerate(tidied)},
-        _ITEM: as_lists(items, np.diff(firsts, append=len(lines))),
-        _LINE: firsts + first_line,
-    }
-    return pl.DataFrame(runs).drop_nulls()
-
-
-def _grouped(runs: pl.DataFrame) -> pl.DataFrame:
-    return runs.group_by(_IDS).agg(pl.col(_ITEM).explode(), pl.col(_LINE).min()).sort(_LINE)
-
-
-def _even_ranges(paths: Sequence[Path], n_lines: int, count: int) -> list[tuple[int, int]]:
-    """Ranges of first lines with about as many items in each. Shuffled ids all start early."""
-    sample = pl.read_parquet(paths[0], glob=False)  # a bucket is a fair sample of the ids
-    so_far = sample[_ITEM].list.len().cast(pl.Int64).cum_sum()
-    steps = so_far * count // (int(sample[_ITEM].list.len().sum()) + 1)
-    starts = [0, *sample[_LINE].filter(steps.diff().fill_null(0) > 0)]
-    return list(zip(starts, [*starts[1:], n_lines], strict=True))
-
-
-def _saved(frame: pl.DataFrame, scratch: Scratch) -> Path:
-    path = scratch.new_path()
-    frame = frame.cast({_ITEM: pl.List(pl.String)})  # each row group would repeat the categories
-    n_rows = 1 + _GROUP_ITEMS * len(frame) // (1 + int(frame[_ITEM].list.len().sum()))
-    frame.write_parquet(path, compression="lz4", row_group_size=n_rows)
+def _saved(frame: pl.DataFrame, group_rows: int, scratch: Scratch) -> Path:
+    frame = frame.cast({pl.Categorical: pl.String})  # each row group would repeat the categories
+    frame.write_parquet(path := scratch.new_path(), compression="lz4", row_group_size=group_rows)
     return path
 
 
-def _within(paths: Sequence[Path], name: str, bounds: tuple[int, int]) -> pl.DataFrame:
+def _within(paths: Sequence[Path], name: str, bounds: tuple[int, int]) -> list[pl.DataFrame]:
     test = pl.col(name).is_between(*bounds, closed="left")
-    return pl.concat(pl.scan_parquet(path, glob=False).filter(test).collect() for path in paths)
-
-
-def _named(baskets: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
-    return pl.DataFrame(dict(zip(names, baskets.drop(_LINE), strict=True)))
+    return [pl.scan_parquet(path, glob=False).filter(test).collect() for path in paths]

@@ -61,6 +61,8 @@ class ReadOptions:
 
     # A model gives the rest. Each column's own codes were found in the file that it was fitted on.
     kinds: Mapping[str, "Kind"] = field(default_factory=dict)
+    is_exact: bool = False  # a model of format 1 tells Male from male
+    is_layout_remembered: bool = False
     optional: Names = ()  # columns that the options name, and that later files need not have
     missing_in: Mapping[str, Sequence[str]] | None = None
     not_missing_in: Mapping[str, Sequence[str]] | None = None
@@ -106,11 +108,14 @@ class ReadOptions:
             known = {name: value for name, value in known.items() if "missing" in name}
         if remembered:  # so a few new rows are not searched for codes of their own
             known = {"missing_in": {}, "not_missing_in": {}} | known
-        spare = ["ignore", "categorical", *(() if "item" in known else ["id"])]
+        spare = ["ignore", "categorical", *(() if known.keys() & {"item", "per"} else ["id"])]
         optional = [column for name in spare for column in known.get(name, ())]
         optional += [known["weight"]] if "weight" in known else []
         kinds = dict(zip(schema.names, schema.kinds, strict=True)) if schema.form != "items" else {}
-        return cls(**known | given, kinds=kinds, optional=optional)
+        known["is_layout_remembered"] = "layout" in known
+        return cls(
+            **known | given, kinds=kinds, optional=optional, is_exact=not schema.folds_spelling
+        )
 
     @property
     def named_columns(self) -> list[str]:

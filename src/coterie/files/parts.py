@@ -3,26 +3,23 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from copy import copy
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, Self
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
 
 import polars as pl
 
+from coterie.data import nested
 from coterie.errors import DataError
 from coterie.files import limits
 from coterie.files.options import FileLayout
-from coterie.files.text import File, Span
+from coterie.files.text import Scratch
 
-if TYPE_CHECKING:
-    from coterie.data.table import Kind
-
-ITEMS = "items"  # the column that holds a row's items, where the file gives it no name
+ITEMS = "items"  # the column that holds a row's items or text, where the file gives it no name
 PARQUET_SUFFIXES = (".parquet", ".pq")
-POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 
+@dataclass(frozen=True)
 class Part(ABC):
     """Some rows of one file. It is small to pickle, unless it holds its rows."""
 
@@ -33,13 +30,19 @@ class Part(ABC):
     def cells(self) -> pl.DataFrame:
         """The rows as the file has them."""
 
-    def with_numbers(self, names: Collection[str], whole: Collection[str]) -> pl.DataFrame:
-        """`cells`, but these columns may be numbers already, unless a `whole` one has a code."""
+    def head(self) -> pl.DataFrame:
+        """The first of `cells`, or all of them."""
         return self.cells()
 
     def cells_of(self, names: Sequence[str]) -> pl.DataFrame:
         """`cells`, of a part that has been read before, but perhaps only these columns."""
         return self.cells()
+
+    def parsed(
+        self, names: Sequence[str], numbers: Collection[str] = (), whole: Collection[str] = ()
+    ) -> pl.DataFrame:
+        """At least these columns. `numbers` may be parsed, unless a `whole` one has a code."""
+        return self.cells_of(names)
 
     def locate(self, row: int) -> str:
         """The file and place of a row of `cells`, for a message."""
@@ -47,32 +50,49 @@ class Part(ABC):
 
 
 @dataclass(frozen=True)
-class HeldPart(Part):
-    name: str
-    frame: pl.DataFrame
+class StoredPart(Part):
+    """Rows that have been read, and wait in memory or in a temporary file."""
 
-    @property
-    def size(self) -> int:  # type: ignore[override]
-        return int(self.frame.estimated_size())
-
-    def cells(self) -> pl.DataFrame:
-        return self.frame
-
-
-class ParsedPart(Part):
-    """A part that has been parsed, and need not be again. It is pickled without its rows."""
-
-    def __init__(self, part: Part, frame: pl.DataFrame) -> None:
-        self.part, self.frame, self.name, self.size = part, frame, part.name, part.size
+    frame: pl.DataFrame | Path
+    first_row: int = 1
+    names: Sequence[str] = ()  # of columns that other parts have, and so this one must
 
     def cells(self) -> pl.DataFrame:
-        return self.frame
+        frame = pl.read_ipc(self.frame.read_bytes()) if isinstance(self.frame, Path) else self.frame
+        absent = set(self.names).difference(frame.columns)
+        return frame.with_columns(pl.lit(None).alias(name) for name in absent)
 
     def locate(self, row: int) -> str:
-        return self.part.locate(row)
+        return f"{self.name}, row {self.first_row + row}"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return copy, (self.part,)
+
+def stored(
+    name: str, frames: Iterable[pl.DataFrame], scratch: Scratch
+) -> tuple[list[StoredPart], list[str]]:
+    """Parts for a format that is read from start to end, and the names of all their columns."""
+    parts, first_row = [], 1
+    seen: dict[str, None] = {}
+    for frame in frames:
+        seen |= dict.fromkeys(frame.columns)
+        limits.check_width(name, len(seen))
+        size, path = parsed_size(frame), None
+        if not scratch.may_keep(size):
+            frame.write_ipc(path := scratch.new_path(), compression="lz4")
+        parts += [StoredPart(name, size, path or frame, first_row)] * bool(len(frame))
+        first_row += len(frame)
+    return [replace(part, names=tuple(seen)) for part in parts], list(seen)
+
+
+def parsed_size(frame: pl.DataFrame) -> int:
+    size = int(frame.estimated_size())
+    has_items = any(column.dtype.is_nested() and not is_vector(column) for column in frame)
+    return max(size, limits.NUMBER_BYTES * frame.width * len(frame)) * (3 if has_items else 1)
+
+
+def row_ranges(n_rows: int, row_bytes: int) -> list[tuple[int, int]]:
+    """The start and the length of even ranges that are each about a batch."""
+    step = max(1, -(-n_rows // max(1, n_rows * row_bytes // limits.BATCH_BYTES)))
+    return [(start, min(step, n_rows - start)) for start in range(0, n_rows, step)]
 
 
 @dataclass(frozen=True)
@@ -83,76 +103,56 @@ class Contents:
     names: Sequence[str]
     described: str  # such as "a Parquet table"
     layout: FileLayout = "table"
-    form: Literal["items", "counts"] = "items"
-    separator: str | None = None
-    kinds: Mapping[str, "Kind"] = field(default_factory=dict)
+    is_typed: bool = False  # so text is only text: `NA` is not missing, and `true` is no flag
+    kinds: Mapping[str, Any] = field(default_factory=dict)
     passthrough: Collection[str] = ()
-    index: str | None = None  # a column of row names
+    index: Collection[str] = ()  # columns of row names
+    matrix: Sequence[str] = ()  # the columns that its parts also give as one matrix
+    separator: str | None = None
+    header: Sequence[Sequence[str]] = ()  # the rows above the data, other than the names
     remarks: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
-class RowRange(Part):
-    """Rows of a file that can be read from any row."""
-
-    file: File
-    start: int
-    n_rows: int
-    size: int
-
-    @classmethod
-    def covering(cls, file: File, n_rows: int, row_bytes: int) -> list[Self]:
-        # Where two ranges meet, a compressed group of rows is unpacked for each. So make few.
-        n_ranges = max(1, n_rows * row_bytes // limits.BATCH_BYTES)
-        step = max(1, -(-n_rows // n_ranges))
-        lengths = {start: min(step, n_rows - start) for start in range(0, n_rows, step)}
-        return [cls(file, start, length, length * row_bytes) for start, length in lengths.items()]
-
-    @property
-    def name(self) -> str:  # type: ignore[override]
-        return self.file.name
-
-    def locate(self, row: int) -> str:
-        return f"{self.name}, row {self.start + row + 1}"
-
-
-@dataclass(frozen=True)
-class SpanPart(Part):
-    """Rows on some lines of a text file."""
-
-    span: Span
-
-    @property
-    def name(self) -> str:  # type: ignore[override]
-        return self.span.file.name
-
-
-def batched(parts: Iterable[Part], most: int) -> Iterator[tuple[Part, ...]]:
-    """Neighbouring parts that together take at most `most` bytes, or one that takes more."""
+def batched(parts: Iterable[Part]) -> Iterator[tuple[Part, ...]]:
+    """Neighbouring parts that together take at most a batch, or one that takes more."""
     batch: list[Part] = []
     size = 0
     for part in parts:
-        if batch and size + part.size > most:
+        if batch and size + part.size > limits.BATCH_BYTES:
             yield tuple(batch)
             batch, size = [], 0
         batch.append(part)
         size += part.size
-    if batch:
-        yield tuple(batch)
+    yield tuple(batch)
 
 
 def fit_in_memory(parts: Iterable[Part]) -> bool:
     return sum(part.size for part in parts) <= limits.MEMORY_BYTES
 
 
+def pick(frame: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
+    """Some columns. `select` would take the name `*` for a pattern."""
+    return pl.DataFrame([frame.get_column(name) for name in names])
+
+
+def stacked(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    is_alike = all(frame.dtypes == frames[0].dtypes for frame in frames)
+    return pl.concat(frames, how="vertical" if is_alike else "vertical_relaxed", rechunk=False)
+
+
+def is_vector(column: pl.Series) -> bool:
+    if not (isinstance(column.dtype, pl.List | pl.Array) and column.dtype.inner.is_numeric()):
+        return False
+    return nested.are_vectors(column.drop_nulls().head(nested.GLANCE).to_list())
+
+
 def distinct_names(given: Iterable[str]) -> list[str]:
     """A name of its own for each column: `x3` for the fourth if it has none, `a_2` for a repeat."""
     wanted = [name or f"x{position}" for position, name in enumerate(given)]
     # Polars would take a name such as ^a$ for a pattern.
-    wanted = [re.sub(r"^\^.*\$$", r"\g<0>_", name, flags=re.DOTALL) for name in wanted]
-    taken = set(wanted)
+    wanted = [name + "_" * bool(re.fullmatch(r"(?s)\^.*\$", name)) for name in wanted]
+    taken, names = set(wanted), []
     copies: dict[str, int] = {}
-    names = []
     for stem in wanted:
         name = stem
         while stem in copies and name in taken:
@@ -164,17 +164,20 @@ def distinct_names(given: Iterable[str]) -> list[str]:
     return names
 
 
+def choose_sheet(name: str, what: str, sheets: Sequence[str], wanted: str | None) -> str:
+    """Of a file's sheets, tables or arrays, the only one or the one that `--sheet` names."""
+    if wanted is None and len(sheets) == 1:
+        return sheets[0]
+    numbered = {str(number): sheet for number, sheet in enumerate(sheets, 1)}
+    known = numbered | {sheet.strip().casefold(): sheet for sheet in sheets}
+    if wanted is not None and (found := known.get(wanted.strip().casefold())):
+        return wanted if wanted in sheets else found
+    if not sheets:
+        raise no_rows(name)
+    lacks = f"several {what}s" if wanted is None else f"no {what} {wanted!r}"
+    listed = ", ".join(map(repr, sheets))
+    raise DataError(f"{name} has {lacks}. Its {what}s are {listed}. Choose one with --sheet.")
+
+
 def no_rows(name: str) -> DataError:
     return DataError(f"{name} has no rows of data.")
-
-
-@contextmanager
-def decoding(name: str, what: str) -> Iterator[None]:
-    """Around a library's reader, which may raise anything at all for a damaged file."""
-    try:
-        yield
-    except DataError:
-        raise
-    except (Exception, pl.exceptions.PanicException) as error:
-        reason = str(error).strip().partition("\n")[0][:120] or type(error).__name__
-        raise DataError(f"{name} cannot be read as {what}: {reason!r}. Save it again.") from error

@@ -1,14 +1,13 @@
 """Settling how each column of a table is read, from some of its rows."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from coterie.errors import DataError
 from coterie.files import cells
-from coterie.files.cells import Misfit, Reading, Unsettled
+from coterie.files.cells import CODE, MISSING, Misfit, Reading
 from coterie.files.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -24,7 +23,7 @@ def find_readings(
 ) -> dict[str, Reading]:
     """A column that is in doubt raises `Misfit` if it is in `strict`, and else is a category."""
     texts = [c for c in frame if c.dtype == pl.String and kinds.get(c.name, "number") == "number"]
-    found = cells.plain_readings(pl.DataFrame(texts))
+    found = _plain_readings(pl.DataFrame(texts))
     if options.decimal == ",":
         found = {name: reading for name, reading in found.items() if reading.is_whole}
     points = [name for name, reading in found.items() if not reading.is_whole]
@@ -76,12 +75,33 @@ def _kind_of(column: pl.Series) -> "Kind | None":
         return None
     if column.dtype in (pl.Date, pl.Datetime):
         return "date"
+    if column.dtype.is_nested():
+        return "vector"
     return "number" if column.dtype.is_numeric() or column.dtype.is_temporal() else "category"
 
 
-def explained(misfit: Misfit, locate: Callable[[int], str]) -> DataError:
-    verb = "could be" if isinstance(misfit, Unsettled) else "is"
-    return DataError(
-        f"{locate(misfit.row)}: {misfit.value!r} in column {misfit.column!r} {verb} "
-        f"{misfit.problem}" + "." * (not misfit.problem.endswith(","))
+def _plain_readings(frame: pl.DataFrame) -> dict[str, Reading]:
+    """The columns of text that are numbers as Python writes them, found for all at once."""
+    if not len(frame) or not frame.width:
+        return {}
+    texts = pl.concat(frame.get_columns())
+    numbers = texts.cast(pl.Float64, strict=False).fill_nan(None)
+
+    def in_each(test: pl.Series) -> Any:
+        return test.fill_null(False).to_numpy().reshape(frame.width, -1).any(axis=1)
+
+    # 1.234 alone does not show whether the point marks decimals or thousands.
+    proves_point = texts.str.contains(r"\.(\d\d?|\d{4,})$|^-?0?\.|\d{4}\.")
+    found = zip(
+        frame.columns,
+        in_each(numbers.is_not_null()),
+        in_each((numbers.is_null() & ~texts.is_in(MISSING)) | texts.str.contains(CODE)),
+        in_each(texts.str.contains(".", literal=True)),
+        in_each(proves_point),
+        strict=True,
     )
+    return {
+        name: Reading("number", is_whole=not has_point)
+        for name, has_number, has_other, has_point, is_proved in found
+        if has_number and not has_other and (is_proved or not has_point)
+    }

@@ -1,180 +1,189 @@
-"""Parquet and JSON Lines, whose columns have types and may nest."""
+"""Parquet, Arrow and JSON, whose columns have types and may nest."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from urllib.parse import unquote
+from typing import Any
 
 import msgspec
 import polars as pl
 
 from coterie.errors import DataError
 from coterie.files import limits
+from coterie.files.options import ReadOptions
 from coterie.files.parts import (
     ITEMS,
     Contents,
-    ParsedPart,
     Part,
-    RowRange,
-    SpanPart,
-    decoding,
+    choose_sheet,
     distinct_names,
+    parsed_size,
+    row_ranges,
+    stored,
 )
-from coterie.files.text import File, Scratch, Span, spans
+from coterie.files.text import File, Scratch, Span, decoding, spans
 
-_PANDAS_INDEX = "__index_level_0__"
-_SAMPLED_ROWS = 1_000
+_INDEX_NAME = re.compile(r"__index_level_\d+__|__null_dask_index__")
+_SAMPLED_ROWS = 2_000
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*([\[\]{"]|[-\d.e]+\s*[,\]]))')
+_TEXT_OR_NAN = re.compile(rb'("(?:[^"\\\n]|\\.)*+")|-?Infinity|NaN')
 
 
 def _flat(column: pl.Series) -> Iterator[pl.Series]:
-    """A record's fields, and the places of a vector of real numbers, are columns of their own."""
-    if isinstance(column.dtype, pl.Array):
-        column = column.arr.to_list()
-    if isinstance(column.dtype, pl.Struct):
-        for inner in column.struct.unnest() if column.dtype.fields else ():
+    """A record's fields are columns of their own. Maps and pandas' periods give none."""
+    dtype: Any = column.dtype
+    if hasattr(dtype, "ext_storage"):
+        yield from () if dtype.ext_name() == "pandas.period" else _flat(column.ext.storage())
+    elif isinstance(dtype, pl.Struct):
+        for inner in column.struct.unnest() if dtype.fields else ():
             yield from _flat(inner.alias(f"{column.name}.{inner.name}"))
-    elif _is_vector(column):
-        width = column.list.len().drop_nulls()[0]
-        limits.check_width(f"Column {column.name!r}", width)
-        for at in range(width):
-            yield column.list.get(at, null_on_oob=True).alias(f"{column.name}.{at}")
-    elif column.dtype == pl.Binary:
+    elif isinstance(dtype, pl.Datetime) and (dtype.time_zone or "").startswith(("+", "-")):
+        yield column.to_physical().cast(pl.Datetime(dtype.time_unit, "UTC"))
+    elif dtype == pl.Binary:
         yield ("0x" + column.bin.encode("hex")).alias(column.name)
-    else:
-        yield column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum) else column
+    elif type(dtype).__name__ != "Map":
+        yield column
 
 
-def _is_vector(column: pl.Series) -> bool:
-    if not (isinstance(column.dtype, pl.List) and column.dtype.inner.is_float()):
-        return False
-    return column.list.len().drop_nulls().n_unique() == 1
-
-
-def _flattened(frame: pl.DataFrame) -> pl.DataFrame:
+def flattened(frame: pl.DataFrame) -> pl.DataFrame:
     columns = [each for column in frame for each in _flat(column)]
     names = distinct_names(column.name for column in columns)
     return pl.DataFrame(dict(zip(names, columns, strict=True)))
 
 
-def _with_columns(frame: pl.DataFrame, names: tuple[str, ...], n_rows: int) -> pl.DataFrame:
-    """Exactly these columns, since a record may leave out a field."""
-    absent = pl.Series([None] * n_rows) if set(names) - set(frame.columns) else None
-    return pl.DataFrame({name: frame.get_column(name, default=absent) for name in names})
-
-
-class _ParquetPart(RowRange):
-    def cells(self) -> pl.DataFrame:
-        with decoding(self.name, "Parquet"):
-            frame = _flattened(_scan(self.file).slice(self.start, self.n_rows).collect())
-        for folder in self.file.folders:
-            key, is_partition, value = folder.partition("=")  # as in year=2024
-            if is_partition and key and key not in frame.columns:
-                text = None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
-                frame = frame.with_columns(pl.lit(text, pl.String).alias(key))
-        return frame
-
-    def cells_of(self, names: Sequence[str]) -> pl.DataFrame:
-        with decoding(self.name, "Parquet"):
-            scan = _scan(self.file).slice(self.start, self.n_rows)
-            schema = scan.collect_schema()
-            if names and all(name in schema and not schema[name].is_nested() for name in names):
-                return _flattened(scan.select(names).collect())
-        return self.cells()
-
-
-def _scan(file: File) -> pl.LazyFrame:
-    return pl.scan_parquet(file.path, glob=False, hive_partitioning=False)
-
-
-def open_parquet(file: File) -> Contents:
-    with decoding(file.name, "Parquet"):
-        limits.check_width(file.name, len(_scan(file).collect_schema()))
-        n_rows = _scan(file).select(pl.len()).collect().item()
-    sample = _ParquetPart(file, 0, _SAMPLED_ROWS, 0).cells()
-    row_bytes = int(sample.estimated_size()) // max(len(sample), 1)
-    row_bytes = max(row_bytes, limits.NUMBER_BYTES * sample.width)
-    if any(dtype.is_nested() for dtype in sample.dtypes):
-        row_bytes *= 3  # each item is text for a while
-    parts = _ParquetPart.covering(file, n_rows, row_bytes)
-    index = _PANDAS_INDEX if _PANDAS_INDEX in sample.columns else None
-    return Contents(parts, sample.columns, "a Parquet table", index=index)
-
-
-def is_json(text: str, suffix: str) -> bool:
-    if suffix in (".json", ".jsonl", ".ndjson"):
-        return True
-    first = text.lstrip().partition("\n")[0].rstrip()
-    return bool(_JSON_START.match(first)) and first[-1] in "]}"
+def text_kinds(frame: pl.DataFrame) -> dict[str, str]:
+    """In a format that has numbers and dates, text is not searched for them."""
+    return {c.name: "category" for c in frame if c.dtype == pl.String and c.count()}
 
 
 @dataclass(frozen=True)
-class _JsonPart(SpanPart):
-    is_document: bool  # one array of records, and not a record a line
-    names: tuple[str, ...] = ()
-
-    @property
-    def size(self) -> int:  # type: ignore[override]
-        return len(self.span)
+class _ColumnarPart(Part):
+    file: File
+    format: str
+    start: int
+    n_rows: int
 
     def cells(self) -> pl.DataFrame:
-        frame, n_rows = self.parse()
-        return _with_columns(frame, self.names, n_rows)
+        return self.cells_of(())
 
-    def parse(self) -> tuple[pl.DataFrame, int]:
-        """The columns that these records have, and how many records there are."""
-        with decoding(self.name, "JSON Lines"):
-            if not (records := self._records()):
-                return pl.DataFrame(), 0
-            is_list = bytes(records[0]).startswith(b"[")
-            before, after = (f'{{"{ITEMS}":'.encode(), b"}") if is_list else (b"", b"")
-            array = b"[" + before + (after + b"," + before).join(records) + after + b"]"
-            return _flattened(pl.read_json(array, infer_schema_length=None)), len(records)
+    def head(self) -> pl.DataFrame:
+        return self.cells_of((), _SAMPLED_ROWS)
 
-    def _records(self) -> list[msgspec.Raw]:
-        """msgspec checks the syntax and the depth, and Polars then builds the columns."""
-        text = self.span.text()
-        if self.is_document:
-            return msgspec.json.decode(text, type=list[msgspec.Raw])
-        decoder = msgspec.json.Decoder(msgspec.Raw)
-        try:
-            return decoder.decode_lines(text)
-        except msgspec.DecodeError:
-            text = re.sub(r'("(?:[^"\\\n]|\\.)*+")|-?Infinity|NaN', lambda m: m[1] or "null", text)
-        records = []  # Python writes NaN, which JSON does not have
-        for number, line in enumerate(text.split("\n")):
-            try:
-                records += [decoder.decode(line)] if line.strip() else []
-            except msgspec.DecodeError as error:
-                raise DataError(
-                    f"{self.span.locate(number)}: {error}. Each line must be one whole record."
-                ) from None
-        return records
+    def cells_of(self, names: Sequence[str], most: int | None = None) -> pl.DataFrame:
+        with decoding(self.name, self.format):
+            scan = _scan(self.file, self.format).slice(self.start, self.n_rows).slice(0, most)
+            is_flat = names and set(names) <= set(scan.collect_schema()) - {"*"}
+            return flattened((scan.select(names) if is_flat else scan).collect())
 
     def locate(self, row: int) -> str:
-        if self.is_document:
-            return f"{self.name}, record {row + 1}"
-        return self.span.locate((self.span.lines().str.strip_chars() != "").arg_true()[row])
+        return f"{self.name}, row {self.start + row + 1}"
 
 
-def open_json(head: Span, scratch: Scratch) -> Contents:
-    file = head.file
-    is_document = re.match(r"\s*\[\s*[\[{]", head.text()) is not None
-    if is_document:
-        limits.check_whole(file.name, file.size)
-        ranges = [Span(file, head.start, file.size)]
-    else:
-        ranges = list(spans(file, head.start, file.size))
-    seen: dict[str, None] = {}
-    keeps, kept = scratch.may_keep(file.size), []
-    for span in ranges:  # any record may bring a new field
-        frame, n_rows = _JsonPart(span, is_document).parse()
-        seen |= dict.fromkeys(frame.columns)
-        limits.check_width(file.name, len(seen))
-        if keeps:
-            kept.append((frame, n_rows))
-    names = tuple(seen)
-    parts: list[Part] = [_JsonPart(span, is_document, names) for span in ranges]
-    for number, (frame, n_rows) in enumerate(kept):
-        parts[number] = ParsedPart(parts[number], _with_columns(frame, names, n_rows))
-    return Contents(parts, names, "JSON records")
+def _scan(file: File, format: str) -> pl.LazyFrame:
+    os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")  # or it refuses +05:30
+    if format == "Parquet":
+        return pl.scan_parquet(file.path, glob=False, hive_partitioning=file.in_folder)
+    if format == "Arrow":
+        return pl.scan_ipc(file.path, glob=False, hive_partitioning=False)
+    return pl.read_ipc_stream(file.path.read_bytes()).lazy()
+
+
+def open_columnar(file: File, format: str, scratch: Scratch) -> Contents:
+    with decoding(file.name, format):
+        if format == "an Arrow stream":  # it has no index, so it is read once
+            limits.check_whole(file.name, file.size)
+            _scan(file, format).sink_ipc(path := scratch.new_path())
+            file, format = File(file.name, path), "Arrow"
+        scan = _scan(file, format)
+        limits.check_width(file.name, len(scan.collect_schema()))
+        n_rows, first = scan.select(pl.len()).collect().item(), scan.head(_SAMPLED_ROWS).collect()
+        sample = flattened(first)
+        about = pl.read_parquet_metadata(file.path) if format == "Parquet" else {}
+        by_pandas = msgspec.json.decode(about.get("pandas", "{}")).get("index_columns", ())
+    row_bytes = parsed_size(sample) // max(len(sample), 1)
+    parts = [
+        _ColumnarPart(file.name, length * row_bytes, file, format, start, length)
+        for start, length in row_ranges(n_rows, row_bytes)
+    ]
+    unread = [column.name for column in first if not list(_flat(column))]
+    return Contents(
+        parts,
+        sample.columns,
+        "a Parquet table" if format == "Parquet" else "an Arrow table",
+        is_typed=True,
+        kinds=text_kinds(sample),
+        index=[name for name in sample.columns if name in by_pandas or _INDEX_NAME.match(name)],
+        remarks=[f"left out {name!r}, whose type is not read" for name in unread],
+    )
+
+
+def is_json(start: str, suffix: str) -> bool:
+    first = start.lstrip().partition("\n")[0].rstrip()
+    is_whole = first in ("[", "{") or "\n" not in start or first[-1:] in "]},"
+    return suffix in (".json", ".jsonl", ".ndjson", ".geojson") or bool(
+        _JSON_START.match(start) and is_whole
+    )
+
+
+def _strict_json(data: bytes) -> bytes:
+    """Python writes NaN and Infinity, which JSON does not have."""
+    if (b"N" in data and b"NaN" in data) or (b"I" in data and b"Infinity" in data):
+        return _TEXT_OR_NAN.sub(lambda match: match[1] or b"null", data)
+    return data
+
+
+def _is_one_value(data: bytes) -> bool:
+    try:
+        return bool(msgspec.json.decode(data, type=msgspec.Raw))
+    except (msgspec.DecodeError, RecursionError):
+        return False
+
+
+def _records_on_lines(span: Span) -> pl.DataFrame:
+    data = _strict_json(span.read())
+    try:  # Polars names no line, and ends the process on records that nest without end
+        records = msgspec.json.Decoder(msgspec.Raw).decode_lines(data)
+    except msgspec.DecodeError as error:
+        lines = enumerate(data.split(b"\n"))
+        line = next((at for at, each in lines if each.strip() and not _is_one_value(each)), 0)
+        raise DataError(f"{span.locate(line)}: {error}. A line must be one whole record.") from None
+    if records and bytes(records[0]).startswith(b"["):
+        data = b"".join(b'{"%s":%s}\n' % (ITEMS.encode(), bytes(each)) for each in records)
+    return flattened(pl.read_ndjson(data, infer_schema_length=None)) if records else pl.DataFrame()
+
+
+def _records_in_document(span: Span, wanted: str | None) -> tuple[pl.DataFrame, str]:
+    """An array of records, which an object may wrap. Also the key that it stands under."""
+    limits.check_whole(span.file.name, len(span))
+    data = _strict_json(span.raw())
+    msgspec.json.decode(data, type=msgspec.Raw)
+    if re.match(rb"\s*\[\s*\{", data):
+        return flattened(pl.read_json(data, infer_schema_length=None)), ""
+    if is_array := data.lstrip().startswith(b"["):
+        data = b'{"%s":%s}' % (ITEMS.encode(), data)
+    outer = flattened(pl.read_json(data, infer_schema_length=None))
+    lists = {c.name: c[0] for c in outer if isinstance(c.dtype, pl.List) and c.count()}
+    keys = [key for key, rows in lists.items() if rows.dtype.is_nested()]
+    if not keys:  # an object of columns, or else one record
+        are_columns = len(lists) == outer.width > 1 and len(set(map(len, lists.values()))) == 1
+        return pl.DataFrame(lists) if are_columns else outer, ""
+    key = choose_sheet(span.file.name, "list", keys, wanted)
+    is_records = isinstance(lists[key].dtype, pl.Struct)
+    rows = lists[key].struct.unnest() if is_records else lists[key].to_frame(ITEMS)
+    return flattened(rows), "" if is_array else key
+
+
+def open_json(text: Span, options: ReadOptions, scratch: Scratch) -> Contents:
+    file, key = text.file, ""
+    first, _, rest = file.read(text.start, text.start + limits.LINE_BYTES).lstrip().partition(b"\n")
+    with decoding(file.name, "JSON"):
+        if file.suffix in (".jsonl", ".ndjson") or (
+            rest.strip() and _is_one_value(_strict_json(first))
+        ):
+            frames: Any = map(_records_on_lines, spans(file, text.start, text.stop))
+        else:
+            frame, key = _records_in_document(text, options.sheet)
+            frames = [frame]
+        parts, names = stored(file.name, frames, scratch)
+    return Contents(parts, names, "JSON records" + f", from {key!r}" * bool(key))

@@ -1,215 +1,154 @@
-"""From the cells of some parts to one `Table` or one `Baskets`."""
+"""From typed cells to one `Table` or one `Baskets`."""
 
-from collections.abc import Callable, Hashable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from coterie.data import frames, progress
+from coterie.data import convert, frames
 from coterie.data.baskets import Baskets, Rows
+from coterie.data.reader import MANY_CATEGORIES
 from coterie.data.table import Column, MatrixTable, Table
 from coterie.data.vocabulary import Vocabulary
+from coterie.data.weights import with_weights
 from coterie.errors import DataError
-from coterie.files import cells, items
-from coterie.files.cells import Misfit
-from coterie.files.lines import LinesPart
-from coterie.files.parts import Part
+from coterie.files import cells, codes
+from coterie.files.lines import BasketsPart
+from coterie.files.options import SPACES
+from coterie.files.parts import ITEMS, Part, pick, stacked
 from coterie.files.plan import Plan
-from coterie.files.readings import explained
 from coterie.files.text import split_lines
 from coterie.files.tokens import number_tokens
 from coterie.kernels.groupby import looked_up
 
-_WIDE = 64  # columns
+_WIDE = 64  # columns. Wider numbers are laid out by rows once, since each column costs a call.
 _FLAGS = {spell(str(flag)): flag for flag in (True, False) for spell in (str, str.upper, str.lower)}
+_BRACKETS = r"""^\s*[\[{]?\s*['"]?|['"]?\s*[\]}]?\s*$"""
 
 
-class _Growing:
-    """An array that is added to. If it comes in one piece, it is never copied."""
-
-    def __init__(self, dtype: type) -> None:
-        self.dtype = dtype
-        self.pieces: list[np.ndarray] = []
-
-    def add(self, values: np.ndarray) -> None:
-        self.pieces.append(np.asarray(values, self.dtype))
-
-    def array(self) -> np.ndarray:
-        """It may be read-only."""
-        pieces, self.pieces = self.pieces, []
-        return pieces[0] if len(pieces) == 1 else np.concatenate([np.empty(0, self.dtype), *pieces])
-
-
-class _Numbered:
-    """Values numbered in order of appearance, over several parts."""
-
-    def __init__(self) -> None:
-        self.codes = _Growing(np.int32)
-        self.distinct: list[pl.Series] = []
-        self.n_distinct = 0
-
-    def add(self, codes: np.ndarray, distinct: pl.Series) -> None:
-        """`codes` are positions in `distinct`, which may hold nulls and repeats."""
-        self.codes.add(codes + np.int32(self.n_distinct))
-        self.distinct.append(distinct)
-        self.n_distinct += len(distinct)
-
-    def finish(self) -> tuple[np.ndarray, list[str]]:
-        """Each value's number, or -1 for null, and the distinct values."""
-        numbers, values = frames.factorize_text(pl.concat(self.distinct))
-        return looked_up(numbers, self.codes.array()), values
-
-
-def _factorized(column: pl.Series) -> tuple[np.ndarray, pl.Series]:
-    """Positions in a series of distinct text, which starts with a null."""
-    if column.dtype.is_integer() or column.dtype == pl.Categorical:  # spell each value once
-        distinct = column.drop_nulls().unique(maintain_order=True)
-        places = pl.int_range(1, len(distinct) + 1, dtype=pl.Int32, eager=True)
-        numbered = column.to_physical().replace_strict(
-            distinct.to_physical(), places, default=0, return_dtype=pl.Int32
+def read_rows(plan: Plan, parts: Sequence[Any], frame: pl.DataFrame | None = None) -> Rows:
+    """`frame` holds the parts' typed cells, if they have been parsed."""
+    options = plan.options
+    if isinstance(parts[0], BasketsPart):
+        return _from_lines(plan, parts)
+    if frame is None:
+        frame = stacked([plan.typed(part, [options.item]) for part in parts])
+    if options.missing or options.missing_in:
+        frame = frame.with_columns(
+            codes.without_codes(c, options) for c in frame if c.dtype.is_numeric()
         )
-        texts = pl.concat([pl.Series([None], dtype=pl.String), distinct.cast(pl.String)])
-        return numbered.to_numpy(), texts
-    codes, values = frames.factorize_text(column.cast(pl.String))
-    return codes + np.int32(1), pl.Series([None, *values], dtype=pl.String)
-
-
-def _as_numbers(column: pl.Series, plan: Plan, strict: bool) -> pl.Series:
-    """A column of numbers or dates, as floats."""
-    if column.dtype == pl.Float64:
-        return column
-    reading = plan.readings[column.name]
-    if column.dtype == pl.String:
-        return cells.to_numbers(column, reading, plan.options.missing, strict).alias(column.name)
-    typed = frames.column_from_series(column.name, column).as_kind(reading.kind or "number")
-    return pl.Series(column.name, typed.values).cast(pl.Float64)
-
-
-def _without_codes(values: np.ndarray, missing: Sequence[str]) -> np.ndarray:
-    for code in missing:
-        with suppress(ValueError):  # as a number, -200 is also written -200.0 and -200,0
-            values = np.where(values == float(code.replace(",", ".")), np.nan, values)
-    return values
-
-
-class _ColumnBuilder:
-    def __init__(self, name: str, plan: Plan, strict: bool) -> None:
-        self.name, self.plan, self.strict = name, plan, strict
-        self.kind = plan.readings[name].kind or "number"
-        self.numbers, self.categories = _Growing(np.float64), _Numbered()
-
-    def add(self, frame: pl.DataFrame) -> None:
-        column = frame.get_column(self.name)
-        if self.kind == "category":
-            codes, distinct = _factorized(column)
-            markers = (*cells.MISSING, *self.plan.options.missing)
-            self.categories.add(codes, cells.nulled(cells.tidy(distinct), markers))
-        else:
-            self.numbers.add(_as_numbers(column, self.plan, self.strict).to_numpy())
-
-    def finish(self) -> Column:
-        if self.kind != "category":
-            values = _without_codes(self.numbers.array(), self.plan.options.missing)
-            return Column(self.name, self.kind, values)
-        codes, texts = self.categories.finish()
-        if _FLAGS.keys().isdisjoint(texts):
-            return Column(self.name, self.kind, codes, Vocabulary.of(texts))
-        number_of: dict[Hashable, int] = {}
-        numbers = [number_of.setdefault(_FLAGS.get(t, t), len(number_of)) for t in texts]
-        codes = np.array([*numbers, -1], np.int32)[codes]
-        return Column(self.name, self.kind, codes, Vocabulary.of(number_of))
-
-
-class _MatrixBuilder:
-    """A wide table of numbers is laid out by rows once, since each column costs a call."""
-
-    def __init__(self, names: Sequence[str], plan: Plan) -> None:
-        self.names, self.plan, self.strict = names, plan, plan.strict
-        self.numbers = _Growing(np.float64)
-
-    def add(self, frame: pl.DataFrame) -> None:
-        columns = [
-            _as_numbers(frame.get_column(n), self.plan, n in self.strict) for n in self.names
-        ]
-        self.numbers.add(pl.DataFrame(columns).to_numpy(order="c").ravel())
-
-    def finish(self, passthrough: Table | None) -> Table:
-        values = _without_codes(self.numbers.array(), self.plan.options.missing)
-        return MatrixTable(values.reshape(-1, len(self.names)), self.names, passthrough)
-
-
-class _BasketsBuilder:
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
-        self.lengths, self.items = _Growing(np.int64), _Numbered()
-        self.lengths.add(np.zeros(1))
-        self.are_numbers = False
-
-    def add_lines(self, part: LinesPart) -> int:
-        lengths, codes, text = number_tokens(part)
-        distinct = split_lines(text)
-        distinct = items.unquoted(distinct) if part.is_quoted else distinct
-        self.lengths.add(lengths)
-        self.items.add(codes, items.spelled(distinct, self.plan.options))
-        return len(lengths)
-
-    def add_lists(self, column: pl.Series) -> None:
-        lengths, flat = items.flattened(column, self.plan.options.item_separator)
-        if flat.dtype.is_nested():
-            raise DataError(f"Column {column.name!r} holds records or lists of lists, not items.")
-        codes, distinct = _factorized(flat)
-        is_counts = self.plan.form == "counts"
-        self.are_numbers = is_counts and column.dtype != pl.List(pl.String)
-        self.lengths.add(lengths.to_numpy())
-        self.items.add(codes, distinct if is_counts else items.spelled(distinct, self.plan.options))
-
-    def finish(self) -> Baskets:
-        codes, values = self.items.finish()
-        known = (
-            Vocabulary(np.array(values, np.int64)) if self.are_numbers else Vocabulary.of(values)
-        )
-        starts = self.lengths.array()
-        baskets = Baskets.from_entries(np.cumsum(starts, out=starts), codes, known)
-        return replace(baskets, form=self.plan.form)
-
-
-def read_rows(
-    plan: Plan, parts: Sequence[Part], seen: Callable[[int, pl.DataFrame], None] | None = None
-) -> Rows:
-    """When the whole input is read, `seen` is shown each part's number and cells."""
-    readings, strict = plan.readings, plan.strict
     forming, describing = plan.with_values(plan.forming), plan.with_values(plan.passthrough)
-    is_matrix = {readings[name].kind for name in forming} == {"number"} and len(forming) > _WIDE
-    matrix, baskets = _MatrixBuilder(forming, plan), _BasketsBuilder(plan)
-    separate = describing if is_matrix else [*forming, *describing]
-    builders = {name: _ColumnBuilder(name, plan, name in strict) for name in separate}
-    plain = {n for n, r in readings.items() if r.kind == "number" and r.style == "plain"}
-    whole = {name for name in plain & strict if readings[name].is_whole}
-    n_rows = 0
-    for number, part in enumerate(parts):
-        if seen:
-            progress.report("Reading", n_rows)
-        if isinstance(part, LinesPart):
-            n_rows += baskets.add_lines(part)
-            continue
-        frame = part.with_numbers(plain, whole)
-        n_rows += len(frame)
-        if seen:
-            seen(number, frame)
-        if plan.items:
-            baskets.add_lists(frame.get_column(plan.items))
-        try:
-            if is_matrix:
-                matrix.add(frame)
-            for builder in builders.values():
-                builder.add(frame)
-        except Misfit as misfit:
-            raise explained(misfit, part.locate) from misfit
-    passthrough = Table([builders[name].finish() for name in describing]) if describing else None
-    if plan.items:
-        return replace(baskets.finish(), passthrough=passthrough)
-    if is_matrix:
-        return matrix.finish(passthrough)
-    return Table([builders[name].finish() for name in forming], passthrough)
+    bought = _from_lists(plan, frame[options.item]) if options.per and options.item else None
+    beside = [_column(plan, frame[name]) for name in describing]
+    passthrough = Table(beside, items=bought) if beside or bought is not None else None
+    rows: Any
+    if plan.matrix:
+        rows = _from_matrices(plan, parts)
+    elif plan.items:
+        rows = _from_lists(plan, frame[plan.items])
+    elif len(forming) > _WIDE and all(_is_real(plan, frame[name]) for name in forming):
+        rows = MatrixTable(pick(frame, forming).to_numpy(order="c"), forming)
+    else:
+        rows = Table([_column(plan, frame[name]) for name in forming])
+    rows = with_weights(rows.replace(passthrough=passthrough), options.weight)
+    if plan.text == ITEMS and not options.named_columns:
+        return rows.renamed(["text"]).replace(text="text")
+    return rows.replace(text=plan.text) if plan.text else rows
+
+
+def _is_real(plan: Plan, series: pl.Series) -> bool:
+    is_plain = series.dtype.is_float() or series.dtype.is_integer()
+    return is_plain and plan.readings[series.name].kind == "number"
+
+
+def _column(plan: Plan, series: pl.Series) -> Column:
+    name, markers = series.name, codes.markers(plan.options, series.name, plan.is_typed)
+    column = frames.column_from_series(name, series)
+    if column.is_nested:
+        return column
+    if column.kind == "category" and not column.is_flag and len(markers) > 1:
+        distinct = pl.Series(column.categories.values.tolist(), dtype=pl.String, strict=False)
+        tidied = cells.nulled(cells.tidy(distinct), markers)
+        if not plan.is_typed and tidied.count() and tidied.drop_nulls().is_in(list(_FLAGS)).all():
+            tidied = tidied.replace_strict(_FLAGS, return_dtype=pl.Boolean)
+        elif not plan.options.is_exact:  # the SQL must match the padding too
+            tidied = distinct.set(tidied.is_null(), None)
+        if not tidied.equals(distinct):
+            places = pl.Series(column.values)
+            column = frames.column_from_series(name, tidied.gather(places.set(places < 0, None)))
+    if not column.is_nested:
+        column = column.as_kind(plan.readings[name].kind or column.kind)
+    is_few = len(column.categories) <= max(MANY_CATEGORIES, len(series) / 2)
+    return column.folded() if is_few and not plan.options.is_exact and name != plan.text else column
+
+
+def _from_matrices(plan: Plan, parts: Sequence[Any]) -> Rows:
+    matrices = [part.matrix() for part in parts]
+    if not plan.items:
+        matrix = matrices[0] if len(parts) == 1 else np.concatenate(matrices)
+        return MatrixTable(matrix, plan.matrix).replace(has_names=plan.matrix[0] != "x0")
+    from scipy import sparse
+
+    width = max(each.shape[1] for each in matrices)
+    for each in matrices:
+        each.resize(each.shape[0], width)
+    baskets: Any = convert.to_rows(matrices[0] if len(parts) == 1 else sparse.vstack(matrices))
+    return replace(baskets, items=Vocabulary.of(parts[0].items)) if parts[0].items else baskets
+
+
+def _from_lines(plan: Plan, parts: Sequence[Part]) -> Baskets:
+    lengths, numbers, spellings = zip(*map(number_tokens, parts), strict=True)  # type: ignore[arg-type]
+    distinct = [cells.tidy(split_lines(each)) for each in spellings]
+    for each, before in zip(numbers[1:], np.cumsum([len(each) for each in distinct]), strict=False):
+        each += np.int32(before)
+    tokens = pl.concat(distinct)
+    inner = tokens.str.extract(r'^"(.*)"$').str.replace_all('""', '"', literal=True)
+    tokens = cells.tidy(inner.fill_null(tokens))
+    return _baskets(plan, np.concatenate(lengths), np.concatenate(numbers), tokens)
+
+
+def _from_lists(plan: Plan, lists: pl.Series) -> Baskets:
+    separator, is_listed = plan.options.item_separator, lists.dtype.is_nested()
+    if isinstance(lists.dtype, pl.Array):
+        lists = lists.arr.to_list()
+    elif not is_listed:
+        texts = lists.cast(pl.String)
+        lists = (
+            texts.str.extract_all(r"\S+")
+            if separator == SPACES
+            else texts.str.split(separator or "|")
+        )
+    lengths = lists.list.len().fill_null(0)
+    flat = lists.filter(lengths > 0).explode()[: int(lengths.sum())]
+    if flat.dtype.is_nested():
+        raise DataError(f"Column {lists.name!r} holds records or lists of lists, and not items.")
+    if flat.dtype == pl.Categorical and flat.count():  # its codes are numbers already
+        physical = flat.to_physical().cast(pl.Int32)
+        numbers = physical.fill_null(-1).to_numpy() + np.int32(1)
+        places = np.full(int(numbers.max()) + 1, -1)
+        places[numbers] = np.arange(len(numbers))
+        held = pl.Series(places)
+        distinct = flat.gather(held.set(held < 0, None)).cast(pl.String)
+    else:
+        numbers, values = frames.factorize_text(flat.cast(pl.String))
+        numbers, distinct = numbers + np.int32(1), pl.Series([None, *values], dtype=pl.String)
+    if separator == "," and not is_listed and texts.drop_nulls().str.contains(r"^\s*[\[{]").all():
+        distinct = distinct.str.replace_all(_BRACKETS, "")  # as Python or a database prints a list
+    return _baskets(
+        plan, lengths.to_numpy(), numbers, distinct if is_listed else cells.tidy(distinct)
+    )
+
+
+def _baskets(plan: Plan, lengths: np.ndarray, numbers: np.ndarray, spellings: pl.Series) -> Baskets:
+    """`numbers` are positions in `spellings`, which may hold nulls and repeats."""
+    markers = list(codes.markers(plan.options, None, plan.is_typed))
+    tidied = cells.nulled(cells.tidy(spellings), markers)
+    spellings = tidied if plan.options.is_exact else spellings.set(tidied.is_null(), None)
+    # A column of numbers with a gap comes out of pandas as 17850.0.
+    places, items = frames.factorize_text(spellings.str.replace(r"^(-?\d+)\.0$", "${1}"))
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    baskets = Baskets.from_entries(starts, looked_up(places, numbers), Vocabulary.of(items))
+    return baskets if plan.options.is_exact else baskets.folded()

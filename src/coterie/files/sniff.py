@@ -1,15 +1,16 @@
 """Telling layouts and separators apart, from the first lines or the first rows."""
 
+import csv
+import io
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
-
-import polars as pl
+from typing import Any
 
 from coterie.errors import DataError
-from coterie.files import header, quotes
+from coterie.files import header, limits
 from coterie.files.header import ENOUGH_ROWS, SOME, Row, filled, share
 from coterie.files.options import SPACES, FileLayout, ReadOptions
 
@@ -17,21 +18,41 @@ SEPARATORS = "\t;|,"  # on a tie the first wins, since commas also stand in numb
 SEPARATOR_OF_SUFFIX = {".csv": ",", ".tsv": "\t"}
 
 _MOST_ROWS, _MOST_CELLS = 2_000, 100_000  # looked at, in Python
-_NEARLY_ALL = 0.9
+NEARLY_ALL = 0.9
 _SORTED_ITEMS = 5  # fewer columns of a table may rise from left to right by their scales alone
 _TELLING_REPEATS = 3  # where chance gives this many, it gives none once in twenty files
-_PROSE_WORDS = 5  # more than the names of products have
-_NARROW = 3  # columns; a table with more has things to cluster by besides an id and its items
+PROSE_WORDS = 5  # more than the names of products have
+NARROW = 3  # columns; a table with more has things to cluster by besides an id and its items
 
 _FRACTION = re.compile(r"[-+]?\d*[.,]0*[1-9]\d*([eE][-+]?\d+)?|-\d+")
 _PUNCTUATED = re.compile(r"\w[.,:;!?)\]](\s|$)|\d:\d\d")
-_BASKET_WORDS = re.compile(
-    r"\b(invoice|order|transaction|basket|cart|receipt|bill|session|member|user|customer|tid)"
-    r" ?(id|no|number|num|key)?$|^id$"
-)
-_ITEM_WORDS = re.compile(
-    r"^(item|product|sku|stock|article|tag|movie|page)s? ?(id|no|code|name|description)?$"
-)
+# Thai, Lao, Myanmar, Khmer, kana and Chinese put no spaces between words.
+_UNSPACED_SENTENCE = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3001-\u30ff\u3400-\u9fff\uff0c]{10}")
+
+
+def single_spaced(text: str) -> str:
+    """One space between fields, and none at the ends of lines."""
+    text = text.replace("\t", " ")
+    while "  " in text:
+        text = text.replace("  ", " ")
+    return text.replace(" \n", "\n").replace("\n ", "\n").removeprefix(" ")
+
+
+def records(text: str, separator: str, **dialect: Any) -> Any:
+    """A reader from the standard library, which is slow, but gives ragged rows and their lines."""
+    if separator == SPACES:
+        text = single_spaced(text)
+    elif '" ' in text:  # padding after a closing quote, which follows an odd run of quotes
+        text = re.sub(f'(?<!")("(?:"")*) +(?=[{re.escape(separator)}\r\n])', r"\1", text)
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
+    lines = io.StringIO(text, newline="")
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, **dialect)
+
+
+def numbered_records(text: str, separator: str) -> Iterator[tuple[Row, int]]:
+    """Each record, tidied, and the count of lines up to its end."""
+    reader = records(text, separator)
+    return (([cell.strip() for cell in fields], reader.line_num) for fields in reader)
 
 
 @dataclass(frozen=True)
@@ -46,12 +67,15 @@ class Split:
 
     @classmethod
     def of(cls, text: str, separator: str) -> "Split":
-        records = quotes.records(text, separator, strict=False)
+        return cls.of_records(numbered_records(text, separator), separator)
+
+    @classmethod
+    def of_records(cls, numbered: Iterable[tuple[Row, int]], separator: str) -> "Split":
         rows, ends, n_cells = [], [], 0
-        for fields in islice(records, _MOST_ROWS):
-            rows.append([cell.strip() for cell in fields])
-            ends.append(records.end)
-            n_cells += len(fields)
+        for row, end in islice((each for each in numbered if any(each[0])), _MOST_ROWS):
+            rows.append(row)
+            ends.append(end)
+            n_cells += len(row)
             if n_cells > _MOST_CELLS * (1 if len(rows) > ENOUGH_ROWS else ENOUGH_ROWS):
                 break
         widths = Counter(map(len, rows))
@@ -68,18 +92,37 @@ def find_layout(
     name: str, suffix: str, text: str, options: ReadOptions
 ) -> tuple[FileLayout, Split]:
     """The layout of a text file, and its first rows."""
-    layout = "table" if options.named_columns else options.layout
+    layout = _told_layout(options)
     if layout == "text" or (not layout and suffix == ".log" and not options.separator):
         return "text", Split.of(text.replace('"', " "), SPACES)
     if options.separator:
         split = Split.of(text, options.separator)
     else:
         split = _find_separator(text, suffix, layout)
-    if layout or not split.rows:
-        return layout or "table", split
-    if not options.separator and suffix not in SEPARATOR_OF_SUFFIX and _is_prose(split):
+    may_be_text = not (layout or options.separator or suffix in SEPARATOR_OF_SUFFIX)
+    if may_be_text and split.rows and _is_prose(split):
         return "text", Split.of(text.replace('"', " "), SPACES)
-    return "baskets" if _is_baskets(name, split, options) else "table", split
+    return layout_of(name, split, options), split
+
+
+def layout_of(name: str, split: Split, options: ReadOptions) -> FileLayout:
+    """The layout of rows of fields."""
+    told, (first, *rest) = _told_layout(options), split.rows or [[]]
+    is_grid = split.agreement == 1 and split.width > 1 and len(rest) >= ENOUGH_ROWS
+    is_assumed = told == "baskets" and options.is_layout_remembered
+    has_names = is_assumed and is_grid and header.is_header(first, rest, options)
+    if has_names and not _is_baskets(name, split, options):
+        raise DataError(
+            f"{name} is a table, and the model was fitted on baskets. "
+            "If each line is a basket, add --layout baskets."
+        )
+    if told or not split.rows:
+        return told or "table"
+    return "baskets" if _is_baskets(name, split, options) else "table"
+
+
+def _told_layout(options: ReadOptions) -> FileLayout | None:
+    return "table" if options.named_columns or options.transpose else options.layout
 
 
 def _find_separator(text: str, suffix: str, layout: FileLayout | None) -> Split:
@@ -89,8 +132,8 @@ def _find_separator(text: str, suffix: str, layout: FileLayout | None) -> Split:
     spaced = Split.of(text, SPACES)
     figures = share(spaced.rows[1:] or spaced.rows, header.is_figure)
     if not splits:
-        is_uneven = layout == "table" and spaced.agreement < _NEARLY_ALL
-        is_one_column = is_uneven or (usual and (figures < _NEARLY_ALL or spaced.reach < SOME))
+        is_uneven = layout == "table" and spaced.agreement < NEARLY_ALL
+        is_one_column = is_uneven or (usual and (figures < NEARLY_ALL or spaced.reach < SOME))
         return Split.of(text, usual or ",") if is_one_column else spaced
     # A separator that is on every line beats one that is in some cells, and an even one wins.
     best = max(splits, key=lambda s: round(s.reach, 1) + s.agreement * (s.width > 1))
@@ -116,25 +159,29 @@ def _joins_lines(split: Split) -> bool:
 def _is_prose(split: Split) -> bool:
     rows = split.rows
     if (
-        split.agreement > _NEARLY_ALL
+        split.agreement > NEARLY_ALL
         and split.width > 1
         and (header.names_figures(rows[0], rows[1:]) or share(rows, header.is_figure) > 0.5)
     ):
         return False
+    if 2 * sum(any(map(_UNSPACED_SENTENCE.search, row)) for row in rows) > len(rows):
+        return split.agreement < 1 or split.width == 1 or split.separator == SPACES
     if split.separator == SPACES:
         punctuated = sum(bool(_PUNCTUATED.search(" ".join(row))) for row in rows)
         return split.width > 1 and punctuated > SOME * len(rows)
     longest = [max(len(cell.split()) for cell in row) for row in rows]
-    has_names = split.agreement == 1 and longest[0] < _PROSE_WORDS / 2
-    is_few = sum(map(len, rows)) <= (_NARROW + 1) * len(rows)
+    has_names = split.agreement == 1 and longest[0] < PROSE_WORDS / 2
+    is_few = sum(map(len, rows)) <= (NARROW + 1) * len(rows)
     are_sentences = 2 * sum(row[-1].endswith((".", "!", "?")) for row in rows) > len(rows)
-    enough_words = _PROSE_WORDS / (2 if are_sentences else 1)
+    enough_words = PROSE_WORDS / (2 if are_sentences else 1)
     return is_few and not has_names and sum(longest) >= enough_words * len(rows)
 
 
 def _is_baskets(name: str, split: Split, options: ReadOptions) -> bool:
     """In a table a value keeps to its column. In baskets it moves about, once to a row."""
-    is_padded = split.agreement >= _NEARLY_ALL
+    is_padded = split.agreement >= NEARLY_ALL
+    if len(header.find_top(split.rows, split.width, options).header) > 1 and is_padded:
+        return False
     skipped = header.count_basket_titles(split.rows, split.ends, options)
     rows = [_trimmed(row) for row in split.rows[skipped:]]
     if not rows or max(map(len, rows)) == 1:
@@ -152,7 +199,7 @@ def _is_baskets(name: str, split: Split, options: ReadOptions) -> bool:
         names_items = header.ITEM_NAME.match(split.rows[0][-1]) is not None
         return (
             moves
-            and once_each > _NEARLY_ALL
+            and once_each > NEARLY_ALL
             and (names_items or (agreement < 1 and not are_numbers))
         )
     top = header.count_titles(split.rows, split.width, options) if split.agreement > 0.5 else 0
@@ -162,16 +209,16 @@ def _is_baskets(name: str, split: Split, options: ReadOptions) -> bool:
         return False
     has_names = not {cell for row in rest for cell in row}.intersection(filled(first))
     n_distinct = len({cell for row in rows for cell in row})
-    if agreement < _NEARLY_ALL:
+    if agreement < NEARLY_ALL:
         if is_padded:
-            return moves and once_each > _NEARLY_ALL
+            return moves and once_each > NEARLY_ALL
         if split.agreement > 0.5 and has_names:
             return moves and once_each > 0.5
-        has_categories = n_distinct < _NEARLY_ALL * sum(map(len, rows))
+        has_categories = n_distinct < NEARLY_ALL * sum(map(len, rows))
         return moves or not (is_full and has_names and has_categories and len(rows) >= ENOUGH_ROWS)
     # Answers on one scale, such as agree and disagree, also move. But there are few of them.
     is_catalogue = not are_numbers and n_distinct > ENOUGH_ROWS * split.width
-    if once_each < (0.5 if is_catalogue else _NEARLY_ALL):
+    if once_each < (0.5 if is_catalogue else NEARLY_ALL):
         return False
     if are_numbers:
         return _are_item_numbers(name, rows, moves, once_each == 1, agreement == 1)
@@ -187,7 +234,7 @@ def _are_item_numbers(name: str, rows: list[Row], moves: bool, once_each: bool, 
     are_sorted = len(rows) >= ENOUGH_ROWS and all(a < b for row in keys for a, b in pairwise(row))
     if are_sorted and (width >= _SORTED_ITEMS or (moves and width > 2)):
         return True
-    if not (moves and once_each and width > _NARROW and len(rows) >= ENOUGH_ROWS):
+    if not (moves and once_each and width > NARROW and len(rows) >= ENOUGH_ROWS):
         return False
     # Columns that are slid past each other show how often a table's row would repeat a number.
     slid = ([rows[(at + i) % len(rows)][i:][:1] for i in range(width)] for at in range(len(rows)))
@@ -220,68 +267,3 @@ def _items_move(rows: Sequence[Row]) -> bool:
             if cell:
                 position_of[cell] = position
     return again[True] > SOME * again.total()
-
-
-def find_item_separator(cells: pl.Series) -> str:
-    """What separates the items in a column of lists."""
-    cells = cells.drop_nulls()
-    for separator in "|;,":
-        if cells.str.contains(separator, literal=True).sum() > SOME**2 * len(cells):
-            n_items = cells.str.count_matches(separator, literal=True).sum() + len(cells)
-            if separator == "|" or cells.str.count_matches(r"\S+").sum() < _PROSE_WORDS * n_items:
-                return separator
-    return SPACES if cells.str.contains(r"\S\s+\S").sum() > SOME * len(cells) else "|"
-
-
-def holds_lists(cells: pl.Series) -> bool:
-    """Whether text cells are lists of varying length, whose items repeat more than the cells."""
-    if (separator := find_item_separator(cells)) == SPACES:
-        return False
-    lists = cells.drop_nulls().unique().str.split(separator)
-    n_items = pl.Series(lists.explode()).str.strip_chars().n_unique() if len(lists) else 0
-    return lists.list.len().n_unique() > 1 and n_items < len(lists)
-
-
-def _has_letters(cells: pl.Series) -> bool:
-    return cells.dtype == pl.String and 2 * cells.str.contains(r"\p{L}{2}").sum() > cells.count()
-
-
-def check_is_table(name: str, head: pl.DataFrame, ids: Sequence[str]) -> None:
-    """Ask about a table that may be baskets, from its first rows."""
-    few = head if head.width <= 2 * _NARROW else ()
-    words = [cells.name for cells in few if cells.name not in ids and _has_letters(cells)]
-    if pair := _long_pair(head, words, ids):
-        raise DataError(
-            f"{name} may have one item a line, since {pair[0]!r} repeats. For baskets add "
-            f"--id {pair[0]!r} --item {pair[1]!r}, and for a row a line --layout table."
-        )
-    for column in words if head.width <= _NARROW + 1 else ():
-        if holds_lists(head[column]):
-            raise DataError(
-                f"{name}: column {column!r} may hold lists. To cluster by their items add "
-                f"--items {column!r}, and to take each cell whole --layout table."
-            )
-
-
-def _long_pair(head: pl.DataFrame, words: Sequence[str], ids: Sequence[str]) -> Sequence[str]:
-    def spelled(name: str) -> str:
-        return " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)).lower()
-
-    is_narrow = head.width <= _NARROW
-    keys = list(ids) or [name for name in head.columns if _BASKET_WORDS.search(spelled(name))]
-    first = head.to_series()
-    is_in_runs = ENOUGH_ROWS <= first.n_unique() == len(first.rle()) < _NEARLY_ALL * len(first)
-    if not keys and is_narrow and is_in_runs:
-        keys = [first.name]
-    items = [name for name in head.columns if _ITEM_WORDS.search(spelled(name))]
-    if not items and (is_narrow or is_in_runs):
-        items = list(words)
-    if head.columns == ["x0", "x1"] and head["x1"].cast(pl.String).str.contains(r"^\d+$").all():
-        items = ["x1"]  # pairs of numbers without a header
-    for key in keys:
-        for item in items:
-            pairs = pl.DataFrame({"key": head[key], "item": head[item]}).drop_nulls()
-            n_keys = pairs["key"].n_unique()
-            if 1 < n_keys < _NEARLY_ALL * pairs.n_unique() and 2 * pairs.n_unique() > len(pairs):
-                return key, item
-    return ()

@@ -1,18 +1,17 @@
-"""Bytes from a file, a pipe or a gzip file, and ranges of whole lines among them."""
+"""Plain bytes from a file, a pipe or a packed file, and ranges of whole lines among them."""
 
-import gzip
 import io
-import os
+import json
 import shutil
 import sys
-import tempfile
 import weakref
-import zlib
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
+from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
@@ -21,8 +20,9 @@ from coterie.errors import DataError
 from coterie.files import limits
 
 STANDARD_STREAM = "-"
-BYTE_ORDER_MARK = "\ufeff".encode()
-_GZIP_MAGIC = b"\x1f\x8b"
+QUOTE = b'"'
+PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
+_PACKED_MAGIC = (b"\x1f\x8b", b"\xfd7zXZ", b"(\xb5/\xfd", *(b"BZh%d1AY" % n for n in range(10)))
 _FEWEST_HEAD_LINES = 30  # a title, a header and some rows, however wide they are
 
 
@@ -30,25 +30,33 @@ class Scratch:
     """A private temporary folder. It is made on first use, and goes when its owner does."""
 
     def __init__(self) -> None:
-        self._folder: Path | None = None
-        self._count = self._kept_bytes = 0
+        self._numbers, self._kept_bytes = count(), 0
+
+    @cached_property
+    def _folder(self) -> str:
+        folder = TemporaryDirectory(prefix="coterie-", ignore_cleanup_errors=True)
+        weakref.finalize(self, folder.cleanup)
+        return folder.name
+
+    def new_path(self) -> Path:
+        return Path(self._folder, str(next(self._numbers)))
 
     def may_keep(self, size: int) -> bool:
-        """Whether the files that asked before leave room to keep one of this size in memory."""
+        """Whether what was kept before leaves room in memory for this many bytes."""
         self._kept_bytes += size
         return self._kept_bytes <= limits.MEMORY_BYTES
 
-    def new_path(self) -> Path:
-        if self._folder is None:
-            self._folder = Path(tempfile.mkdtemp(prefix="coterie-"))
-            weakref.finalize(self, _remove_folder, self._folder, os.getpid())
-        self._count += 1
-        return self._folder / str(self._count)
 
-
-def _remove_folder(folder: Path, owner: int) -> None:
-    if os.getpid() == owner:  # and not a forked child, whose parent still needs it
-        shutil.rmtree(folder, ignore_errors=True)
+@contextmanager
+def decoding(name: str, what: str) -> Iterator[None]:
+    """Around a library's reader, which may raise anything at all for a damaged file."""
+    try:
+        yield
+    except DataError:
+        raise
+    except (Exception, pl.exceptions.PanicException) as error:
+        reason = str(error).strip().partition("\n")[0][:120] or type(error).__name__
+        raise DataError(f"{name} cannot be read as {what}: {reason!r}. Save it again.") from error
 
 
 @dataclass(frozen=True)
@@ -57,11 +65,12 @@ class File:
 
     name: str
     path: Path
-    folders: tuple[str, ...] = ()  # between a folder that the user gave and the file
+    in_folder: bool = False  # whether the user named a folder that holds it
 
     @property
     def suffix(self) -> str:
-        return Path(self.name.lower().removesuffix(".gz")).suffix
+        path = Path(self.name.lower())
+        return Path(path.stem).suffix if path.suffix in PACKED_SUFFIXES else path.suffix
 
     @property
     def size(self) -> int:
@@ -71,10 +80,6 @@ class File:
         with self.path.open("rb") as stream:
             stream.seek(start)
             return stream.read(stop - start)
-
-    def line_at(self, offset: int) -> int:
-        """The number of the line that starts at an offset."""
-        return 1 + sum(span.read().count(b"\n") for span in spans(self, 0, offset))
 
 
 @dataclass(frozen=True)
@@ -88,10 +93,12 @@ class Span:
     def __len__(self) -> int:
         return self.stop - self.start
 
+    def raw(self) -> bytes:
+        return self.file.read(self.start, self.stop)
+
     def read(self) -> bytes:
         """With every line ending in a line feed."""
-        data = self.file.read(self.start, self.stop)
-        if b"\r" in data:
+        if b"\r" in (data := self.raw()):
             data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         return data if data.endswith(b"\n") else data + b"\n"
 
@@ -102,17 +109,14 @@ class Span:
         except UnicodeDecodeError as error:
             raise not_text(self.locate(data.count(b"\n", 0, error.start)), "UTF-8") from None
 
-    def lines(self) -> pl.Series:
-        return split_lines(self.text())
-
     def locate(self, line: int) -> str:
         """A line, counted from 0 in this span, for a message."""
-        return f"{self.file.name}, line {self.file.line_at(self.start) + line}"
+        above = sum(span.read().count(b"\n") for span in spans(self.file, 0, self.start))
+        return f"{self.file.name}, line {above + line + 1}"
 
     def after(self, n_lines: int) -> int:
         """The offset that follows the first lines."""
-        lines = self.file.read(self.start, self.stop).splitlines(keepends=True)
-        return self.start + sum(map(len, lines[:n_lines]))
+        return self.start + sum(map(len, self.raw().splitlines(keepends=True)[:n_lines]))
 
 
 def split_lines(text: str | bytes) -> pl.Series:
@@ -121,13 +125,12 @@ def split_lines(text: str | bytes) -> pl.Series:
 
 def not_text(where: str, encoding: str) -> DataError:
     return DataError(
-        f"{where}: this is not {encoding} text. "
-        "Name its encoding, as in --encoding cp1252 or --encoding utf-16."
+        f"{where}: this is not {encoding} text. Name its encoding, as in --encoding cp1252."
     )
 
 
 def open_file(given: str | Path, scratch: Scratch) -> File:
-    """A pipe or a gzip file is copied out once, since a fit reads its input more than once."""
+    """A pipe or a packed file is copied out once, since a fit reads its input more than once."""
     name, path = str(given), Path(given)
     if name == STANDARD_STREAM:
         name, path = "standard input", _copied(sys.stdin.buffer, scratch)
@@ -135,71 +138,80 @@ def open_file(given: str | Path, scratch: Scratch) -> File:
         with path.open("rb") as pipe:
             path = _copied(pipe, scratch)
     file = File(name, path.absolute())
-    if file.read(0, len(_GZIP_MAGIC)) != _GZIP_MAGIC:
+    if not file.read(0, 8).startswith(_PACKED_MAGIC):
         return file
+    from xopen import xopen
+
     unpacked = scratch.new_path()
-    with ExitStack() as stack:
-        packed, target = map(stack.enter_context, (path.open("rb"), unpacked.open("wb")))
-        source = stack.enter_context(gzip.open(packed))
-        try:
-            for block in iter(partial(source.read, limits.MIB), b""):
-                target.write(block)
-                limits.check_unpacked(name, packed.tell(), target.tell())
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise DataError(f"{name} is a damaged gzip file ({error}). Fetch it again.") from None
+    with (
+        path.open("rb") as packed,
+        unpacked.open("wb") as target,
+        decoding(name, "a packed file"),
+        xopen(packed, "rb", threads=0) as source,
+    ):
+        for block in iter(partial(source.read, limits.MIB), b""):
+            target.write(block)
+            limits.check_unpacked(name, packed.tell(), target.tell())
     return replace(file, path=unpacked)
 
 
 def _copied(stream: Any, scratch: Scratch) -> Path:
-    path = scratch.new_path()
-    with path.open("wb") as target:
+    with (path := scratch.new_path()).open("wb") as target:
         shutil.copyfileobj(stream, target, limits.MIB)
     return path
 
 
-def as_utf8(file: File, encoding: str, scratch: Scratch) -> File:
-    path = scratch.new_path()
-    with file.path.open("rb") as raw, path.open("w", encoding="utf-8", newline="") as target:
-        try:
-            with io.TextIOWrapper(raw, encoding, newline="") as text:
-                shutil.copyfileobj(text, target, limits.MIB)
-        except LookupError:
-            raise DataError(f"--encoding is {encoding!r}, which is not a text encoding.") from None
-        except UnicodeError:
-            raise not_text(file.name, encoding) from None
-    return replace(file, path=path)
+def as_utf8(file: File, encoding: str | None, scratch: Scratch) -> Span:
+    """All of the text, in the encoding that is given or that a byte-order mark names."""
+    encoding = encoding or json.detect_encoding(file.read(0, 4))
+    if encoding not in ("utf-8", "utf-8-sig"):
+        path = scratch.new_path()
+        with file.path.open("rb") as raw, path.open("w", encoding="utf-8", newline="") as target:
+            try:
+                shutil.copyfileobj(io.TextIOWrapper(raw, encoding, newline=""), target, limits.MIB)
+            except LookupError:
+                raise DataError(f"--encoding is {encoding!r}, which is no text encoding.") from None
+            except UnicodeError:
+                raise not_text(file.name, encoding) from None
+        file = replace(file, path=path)
+    return Span(file, 3 * (file.read(0, 3) == "\ufeff".encode()), file.size)
 
 
-def after_last_line(block: bytes) -> int:
-    """The offset after the last line end, or 0. A final CR may be half of one."""
-    return (block.rfind(b"\n") + 1) or (block.rfind(b"\r", 0, -1) + 1)
+def _after_last_line(block: bytes, stop: int) -> int:
+    """The offset after the last line end before `stop`, or 0. A final CR may be half of one."""
+    return (block.rfind(b"\n", 0, stop) + 1) or (block.rfind(b"\r", 0, max(stop - 1, 0)) + 1)
 
 
-def spans(
-    file: File, start: int, stop: int, cut: Callable[[bytes], int] = after_last_line
-) -> Iterator[Span]:
-    """Ranges that `cut` ends at whole records. The first is short, to learn the layout from."""
-    length = min(limits.HEAD_BYTES, limits.LINE_BYTES)
-    fewest_lines = _FEWEST_HEAD_LINES
+def _after_last_record(block: bytes) -> int:
+    """After the last line end that follows an even number of quotes, if there is one."""
+    end = last = _after_last_line(block, len(block))
+    n_quotes = block.count(QUOTE, 0, end) if QUOTE in block else 0
+    while n_quotes % 2:
+        end, later = _after_last_line(block, block.rfind(QUOTE, 0, end) + 1), end
+        n_quotes -= block.count(QUOTE, end, later)
+    return end or last * (len(block) >= limits.LINE_BYTES)  # then the quote is text, as in 5" nail
+
+
+def spans(file: File, start: int, stop: int, quoted: bool = False) -> Iterator[Span]:
+    """Ranges of whole lines, or of whole `quoted` records. The first is short, to learn from."""
+    length, fewest_lines = min(limits.HEAD_BYTES, limits.LINE_BYTES), _FEWEST_HEAD_LINES
     while start < stop:
         end = stop
         if stop - start > length:
             block = file.read(start, start + length)
-            end = start + cut(block)
+            end = start + (_after_last_record(block) if quoted else _after_last_line(block, length))
             few = fewest_lines and max(map(block.count, (b"\n", b"\r"))) < fewest_lines
             if (end == start or few) and length < limits.LINE_BYTES:
                 length = min(4 * length, limits.LINE_BYTES)
                 continue
             if end == start:
                 raise DataError(
-                    f"{file.name}, line {file.line_at(start)}: a line is longer than the limit of "
-                    f"{limits.LINE_BYTES // limits.MIB} MiB, or a quote is never closed."
+                    f"{Span(file, start, stop).locate(0)}: a line is longer than the limit of "
+                    f"{limits.LINE_BYTES // limits.MIB} MiB."
                 )
         yield Span(file, start, end)
         start, length, fewest_lines = end, limits.LINE_BYTES, 0
 
 
-def head_of(file: File) -> Span:
-    """The first lines, after any byte-order mark."""
-    start = len(BYTE_ORDER_MARK) * (file.read(0, len(BYTE_ORDER_MARK)) == BYTE_ORDER_MARK)
+def head_of(file: File, start: int) -> Span:
     return next(spans(file, start, file.size), Span(file, start, start))

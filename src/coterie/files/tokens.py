@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coterie.files.lines import PADDING, LinesPart
+from coterie.files.lines import PADDING, BasketsPart
 from coterie.files.options import SPACES
 from coterie.kernels.jit import kernel
 
@@ -15,12 +15,12 @@ _BASIS, _PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
 
 
-def number_tokens(part: LinesPart) -> tuple[np.ndarray, np.ndarray, str]:
+def number_tokens(part: BasketsPart) -> tuple[np.ndarray, np.ndarray, str]:
     """Each row's length, each token's number, and the distinct tokens, one on each line."""
     data = np.frombuffer(part.read(), np.uint8)
     classes = np.full(256, _CONTENT, np.uint8)
     classes[list(PADDING.encode())] = _SEPARATOR if part.separator == SPACES else _PADDING
-    classes[ord('"')] = _QUOTE if part.is_quoted else _CONTENT
+    classes[ord('"')] = _QUOTE
     classes[ord(part.separator)], classes[_LINE_FEED] = _SEPARATOR, _LINE_END
     most = len(data) // 2 + 1  # a token takes two bytes; pages that stay unused cost nothing
     lengths, numbers = np.empty(most, np.int32), np.empty(most, np.int32)

@@ -2,109 +2,163 @@
 
 import re
 import zipfile
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
+from itertools import islice
 from typing import Any
+from xml.etree import ElementTree
 
-import numpy as np
 import polars as pl
 
 from coterie.errors import DataError
-from coterie.files import limits
-from coterie.files.parts import decoding, no_rows
-from coterie.files.text import File, Scratch
+from coterie.files import cells, header, limits, sniff
+from coterie.files.delimited import name_fields, without_blank_rows
+from coterie.files.footer import count_footer
+from coterie.files.lines import open_lines
+from coterie.files.options import ReadOptions
+from coterie.files.parts import Contents, StoredPart, choose_sheet, no_rows, parsed_size
+from coterie.files.text import File, Scratch, decoding, head_of
 
-_ACTIVE_TAB = re.compile(rb'<(?:\w+:)?workbookView\b[^>]*?\bactiveTab="(\d+)"')
-_FILLED_CELL = r"""c (?:[^<>]* )?r=["'](?P<column>[A-Za-z]{1,9})(?P<row>[0-9]+)["'][^<>/]*>"""
-_TAG_BYTES = 256  # more than a cell's opening tag takes
 _FEWEST_ROWS = 3  # a header and two rows
+_SNIFFED_ROWS = 2_000
+_LEADING_TAGS = 8  # a sheet declares its extent among the first of its tags
+_NO_DAY = "1899-12-31 "  # the date that a time of day comes with
 
 
-def sheet_as_csv(file: File, wanted: str | None, scratch: Scratch) -> tuple[str, File]:
-    """The name of the chosen or active sheet, and a CSV file with a line for each of its rows."""
+def open_workbook(file: File, options: ReadOptions, scratch: Scratch) -> Contents:
     import fastexcel
 
     with decoding(file.name, "a workbook"):
         active = _inspect(file) if zipfile.is_zipfile(file.path) else 0
         book = fastexcel.read_excel(file.path.read_bytes())
-        sheet = _choose(file.name, book.sheet_names, wanted, active)
+        sheet = choose_sheet(
+            file.name, "sheet", book.sheet_names, options.sheet or book.sheet_names[active]
+        )
 
-        def load(name: str, dtype: Any) -> pl.DataFrame:
-            loaded = book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
+        @cache
+        def load(name: str, **given: Any) -> pl.DataFrame:
+            try:
+                loaded = book.load_sheet(name, schema_sample_rows=None, **given)
+            except fastexcel.UnsupportedColumnTypeCombinationError:  # a duration among text
+                loaded = book.load_sheet(name, dtypes="string", **given)
             return pl.DataFrame(loaded) if loaded.width else pl.DataFrame()
 
-        texts = load(sheet, "string")
-        if wanted is None and (texts.width < 2 or len(texts) < _FEWEST_ROWS):
+        if not options.sheet and (load(sheet).width < 2 or len(load(sheet)) < _FEWEST_ROWS - 1):
             for other in book.sheet_names:
-                if (frame := load(other, "string")).width > 1 and len(frame) > len(texts):
+                if load(other).width > 1 and len(load(other)) > len(load(sheet)):
                     raise DataError(
                         f"{file.name} opens at sheet {sheet!r}, which looks like notes, and "
                         f"{other!r} holds more. Choose one, as in --sheet {other!r}."
                     )
-        columns = list(map(_in_full, texts, load(sheet, "float")))
-    name = f"{file.name} (sheet {sheet!r})"
-    if not columns:
+        name = f"{file.name} (sheet {sheet!r})"
+        contents = _open_sheet(name, partial(load, sheet), options, scratch)
+    return replace(contents, described=f"{contents.described}, from sheet {sheet!r}")
+
+
+def _open_sheet(
+    name: str, load: Callable[..., pl.DataFrame], options: ReadOptions, scratch: Scratch
+) -> Contents:
+    """A sheet has the titles, totals and layouts that a CSV file has."""
+    names = load().columns
+    # Each load parses the whole sheet. Most have plain names in their first row, and need one.
+    is_plain = not any(re.search(r"^__UNNAMED__|_1$|^[-\d]", each) for each in names)
+    for above in [[names]] * (is_plain and not options.skip_rows) + [[]]:
+        load = load if above else partial(load, header_row=None, skip_rows=options.skip_rows or 0)
+        rows = [*above, *_as_text(load().head(_SNIFFED_ROWS))]
+        split = sniff.Split.of_records(((row, at) for at, row in enumerate(rows, 1)), ",")
+        if not split.rows:
+            raise no_rows(name)
+        layout = sniff.layout_of(name, split, options)
+        top = header.find_top(split.rows, split.width, options)
+        if layout == "table" and len(top):
+            break
+    if layout != "table":
+        load(dtypes="string").write_csv(path := scratch.new_path(), include_header=False)
+        head = head_of(File(name, path), 0)
+        contents = open_lines(head, layout, sniff.Split.of(head.text(), ","), options)
+        return replace(contents, described="a basket a row" if layout == "baskets" else "text")
+    if len(top) == len(split.rows):
         raise no_rows(name)
-    path = scratch.new_path()
-    pl.DataFrame(columns).write_csv(path, include_header=False)
-    return sheet, File(name, path)
+    n_above = split.ends[len(top) - 1] if len(top) else 0
+    start = n_above - len(above)
+
+    def table(n_below: int) -> pl.DataFrame:
+        body = slice(start, len(load()) - n_below)
+        columns = (_typed(each, body, load, options) for each in load())
+        return without_blank_rows(pl.DataFrame(list(columns)))
+
+    tail = _as_text(load()[start:].tail(max(_SNIFFED_ROWS // 10, 2 * (options.footer_rows or 0))))
+    n_below, below = count_footer(tail, options, lambda count: [table(count)])
+    frame = table(n_below)
+    used = [at for at, column in enumerate(frame) if column.count()]
+    fields, found = name_fields(top, split, options, used)
+    frame = pl.DataFrame({key: column for key, column in zip(fields, frame, strict=True) if key})
+    part = StoredPart(name, parsed_size(frame), frame, n_above + (options.skip_rows or 0) + 1)
+    return Contents([part], described="a table", remarks=top.remarks + below, **found)
 
 
-def _in_full(texts: pl.Series, numbers: pl.Series) -> pl.Series:
-    """fastexcel rounds a number that it gives as text, and drops the zeros of 007 as a number."""
-    is_rounded = (texts.cast(pl.Float64, strict=False) != numbers).fill_null(False)
-    texts = numbers.cast(pl.String).zip_with(is_rounded, texts).alias(texts.name)
-    return texts.str.strip_suffix(" 00:00:00") if texts.str.contains("^[0-9]{4}-").any() else texts
+def _as_text(frame: pl.DataFrame) -> list[header.Row]:
+    columns = [c.to_physical() if c.dtype == pl.Duration else c for c in frame]
+    texts = [c.cast(pl.String).str.strip_chars().str.replace(r"^(\d+)\.0$", "$1") for c in columns]
+    return [list(row) for row in pl.DataFrame([c.fill_null("") for c in texts]).iter_rows()]
+
+
+def _typed(
+    whole: pl.Series, body: slice, load: Callable[..., pl.DataFrame], options: ReadOptions
+) -> pl.Series:
+    """A column's cells, as the types that the sheet gave them."""
+    column = whole[body]
+    if column.dtype == pl.String and column.cast(pl.Float64, strict=False).count():
+        # Among text, fastexcel rounds numbers. Only a true number or flag converts to a flag.
+        numbers, flags = (load(dtypes=each)[column.name][body] for each in ("float", "boolean"))
+        is_number = flags.is_not_null() & ~column.is_in(["true", "false"]).fill_null(False)
+        texts = column.set(is_number, None)
+        column = numbers.cast(pl.String).str.strip_suffix(".0").zip_with(is_number, column)
+        if is_number.any():
+            column = _with_numbers(texts, numbers.set(~is_number, None), options, column)
+    if column.dtype == pl.String and column.str.starts_with(_NO_DAY).any():
+        column = column.str.strip_prefix(_NO_DAY)
+    elif column.dtype == pl.Datetime and (column.dt.year() < 1900).all():
+        column = column.dt.time()
+    elif column.dtype == pl.Datetime and (column.dt.truncate("1d") == column).all():
+        column = column.dt.date()
+    elif (
+        column.dtype == pl.Float64 and ((column % 1 == 0) & (column.abs() < cells.LONG_CODE)).all()
+    ):
+        column = column.cast(pl.Int64)
+    return column.alias(whole.name)
+
+
+def _with_numbers(
+    texts: pl.Series, numbers: pl.Series, options: ReadOptions, otherwise: pl.Series
+) -> pl.Series:
+    """True numbers and those typed as text, whose decimal mark says nothing about the former."""
+    try:
+        reading = cells.find_reading(texts, None, options)
+        if reading.kind is None or (reading.kind == "number" and reading.style != "time"):
+            return numbers.fill_null(cells.to_values(texts, reading, options.missing, True))
+    except cells.Misfit:
+        pass  # the plan asks about it, and names the place
+    return otherwise
 
 
 def _inspect(file: File) -> int:
     """The position of the active sheet, which fastexcel does not tell.
 
-    Reading every member checks its checksum. A sheet is held as a full grid, so one far cell
-    could ask for more memory than there is, which would end the process without a word.
+    It holds a sheet as a full grid, so one far cell could ask for more memory than there is.
     """
     with zipfile.ZipFile(file.path) as archive:
-        for member in archive.namelist():
-            with archive.open(member) as stream:
-                blocks = iter(partial(stream.read, limits.LINE_BYTES), b"")
-                extents = [_extent(block) for block in _whole_tags(blocks)]
-            width, height = np.max([(0, 0), *extents], axis=0)
-            if member.startswith("xl/worksheets/") and width * height > limits.SHEET_CELLS:
-                raise DataError(
-                    f"{file.name} has a sheet of {height:,.0f} rows and {width:,.0f} columns, and "
-                    f"the limit is {limits.SHEET_CELLS:,} cells. Delete far cells, or use CSV."
-                )
+        for member in (
+            each for each in archive.namelist() if re.match(r"xl/worksheets/[^/]+xml$", each)
+        ):
+            with archive.open(member) as xml:
+                tags = islice(ElementTree.iterparse(xml, ["start"]), _LEADING_TAGS)
+                extent = "".join(t.get("ref", "") for _, t in tags if t.tag.endswith("dimension"))
+            if last := re.search(r"([A-Z]+)(\d+)$", extent):
+                width = sum((ord(each) - 64) * 26**at for at, each in enumerate(last[1][::-1]))
+                limits.check_sheet(file.name, int(last[2]), width)
         if "xl/workbook.xml" not in archive.namelist():
             return 0
-        active = _ACTIVE_TAB.search(archive.read("xl/workbook.xml"))
-    return int(active[1]) if active else 0
-
-
-def _whole_tags(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    before = b""
-    for block in blocks:
-        yield before[-_TAG_BYTES:] + block
-        before = block
-
-
-def _extent(xml: bytes) -> tuple[float, float]:
-    """The last column and the last row that hold something."""
-    cells = pl.Series([xml.decode("ascii", "ignore")]).str.extract_all(_FILLED_CELL)[0]
-    if not len(cells):
-        return 0, 0
-    place = cells.str.extract_groups(_FILLED_CELL).struct.unnest()
-    last = max(place["column"].unique().str.to_uppercase(), key=lambda each: (len(each), each))
-    width = sum((ord(letter) - ord("A") + 1) * 26**at for at, letter in enumerate(last[::-1]))
-    return float(width), float(place["row"].cast(pl.Float64).to_numpy().max())
-
-
-def _choose(name: str, sheets: list[str], wanted: str | None, active: int) -> str:
-    if wanted is None:
-        return sheets[active if active < len(sheets) else 0]
-    for sheet in sheets:
-        if sheet.strip().casefold() == wanted.strip().casefold():
-            return sheet
-    if wanted.isdecimal() and 1 <= int(wanted) <= len(sheets):
-        return sheets[int(wanted) - 1]
-    listed = ", ".join(map(repr, sheets))
-    raise DataError(f"{name} has no sheet {wanted!r}. Its sheets are {listed}.")
+        view = ElementTree.fromstring(archive.read("xl/workbook.xml")).find(".//{*}workbookView")
+    return 0 if view is None else int(view.get("activeTab", 0))

@@ -28,7 +28,7 @@ class Record(State):
     counts: np.ndarray
     cluster_of: np.ndarray
     explanation: Explanation | None
-    reading: dict[str, str | bool | int | list[str]]  # how the command read the rows
+    reading: dict[str, str | bool | int | list[str] | dict[str, list[str]]]  # how rows were read
     names: dict[int, str] = {}  # noqa: RUF012 (msgspec copies it)
     is_pinned: bool = False
 
