@@ -185,15 +185,12 @@ class Baskets:
         hashes, item_hashes = np.empty(len(self), np.uint64), self.items.hashes
 
         def hash_block(start: int, stop: int) -> None:
-            starts = self.starts[start : stop + 1]
+            starts, found = self.starts[start:], hashes[start:stop]
             if self.counts is None:
-                return hash_baskets(starts, self.indices, item_hashes, hashes[start:stop])
-            entries = slice(starts[0], starts[-1])
-            counts, each = self.counts[entries], item_hashes.take(self.indices[entries])
-            repeats = np.flatnonzero(counts != 1)  # a count of 1 hashes as no count does
-            each[repeats] = splitmix(each[repeats] + counts[repeats].view(np.uint32))
-            places = np.arange(len(each), dtype=np.int32)
-            return hash_baskets(starts - starts[0], places, each, hashes[start:stop])
+                hash_baskets(starts, self.indices, item_hashes, found)
+            else:
+                _sum_counted_hashes(starts, self.indices, self.counts, item_hashes, found)
+                found[:] = splitmix(found)
 
         map_blocks(hash_block, len(self), BLOCK_ROWS)
         return hashes
@@ -247,6 +244,25 @@ def _add_repeats(
             kept += 1
         start, starts[row + 1] = stop, kept
     return has_repeat
+
+
+@kernel
+def _sum_counted_hashes(
+    starts: np.ndarray,
+    indices: np.ndarray,
+    counts: np.ndarray,
+    item_hashes: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """An entry whose count is 1 adds just its item's hash, as it does in rows without counts."""
+    one = np.float32(1).view(np.uint32)
+    for row in range(len(sums)):
+        total = np.uint64(0)
+        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            own = item_hashes[np.uint32(indices[entry])]
+            change = own * np.uint64(np.float32(counts[entry]).view(np.uint32) ^ one)
+            total += own + (change ^ (change >> np.uint64(29)))
+        sums[row] = total
 
 
 @kernel

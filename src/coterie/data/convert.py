@@ -55,6 +55,8 @@ def unwrap(data: Any) -> Any:
     if not isinstance(data, list | np.ndarray):
         from coterie.data.frames import table_from_frame
 
+        if is_from("pyarrow", data, "Array"):  # narwhals knows only the chunked kind
+            data = sys.modules["pyarrow"].chunked_array([data])
         if (table := table_from_frame(data)) is not None:
             return _from_series(table) if _is_series(data) else table
         if isinstance(data, Mapping) or not (
@@ -63,10 +65,7 @@ def unwrap(data: Any) -> Any:
             raise DataError(
                 f"Expected an array, a frame or a list of rows, got {type(data).__name__}."
             )
-        if hasattr(data, "to_pylist"):
-            data = data.to_pylist()
-        else:
-            data = np.asarray(data) if hasattr(data, "__array__") else list(data)
+        data = np.asarray(data) if hasattr(data, "__array__") else list(data)
     if isinstance(data, np.ndarray):
         if data.ndim != 1 or data.dtype.kind not in "OUT":
             return _from_array(data)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 
 import narwhals as nw
@@ -54,6 +55,8 @@ def column_from_series(name: str, series: Any) -> Column:
     """A series of any library, or one that narwhals has wrapped."""
     if isinstance(dtype := getattr(series, "dtype", None), np.dtype) and dtype.kind != "O":
         return cells.column_from_array(name, series.to_numpy())
+    if len(series) <= FEW_ROWS and str(dtype) in ("str", "object", "String"):
+        return cells.column_from_objects(name, series.to_list())
     series = nw.from_native(series, series_only=True)
     dtype = series.dtype
     if dtype in (nw.Decimal, nw.Int128, nw.UInt128):
@@ -72,18 +75,27 @@ def column_from_series(name: str, series: Any) -> Column:
     if dtype in (nw.List, nw.Array) and (vectors := _as_vectors(series)) is not None:
         return Column(name, "vector", vectors)
     if dtype in (nw.String, nw.Time):
-        return cells.column_from_codes(name, *_factorize(series))
+        with suppress(TypeError):  # a pandas column of objects that only starts as text
+            return cells.column_from_codes(name, *_factorize(series))
     return cells.column_from_objects(name, series.to_list())
 
 
 def _from_categorical(name: str, series: nw.Series[Any]) -> Column:
+    dtype = series.dtype
+    if isinstance(dtype, nw.Enum):
+        order = list(dtype.categories)
+    elif series.implementation.is_pyarrow():  # whose dictionaries may hold anything
+        arrow = series.to_native().combine_chunks()
+        if arrow.type.value_type not in ("string", "large_string"):
+            return cells.column_from_objects(name, series.to_list())
+        order = arrow.dictionary.to_pylist() if arrow.type.ordered else []
+    else:
+        order = []
     column = cells.column_of_categories(name, *_factorize(series))
-    if not nw.is_ordered_categorical(series):
+    if not order:
         return column
-    values = series.cat.get_categories().to_list()
-    declared = cells.column_of_categories(name, np.empty(0, np.int32), values, is_ordered=True)
-    codes = column.codes_in(declared.categories)
-    return Column.of_categories(name, codes, declared.categories, is_ordered=True)
+    categories = cells.column_of_categories(name, np.empty(0, np.int32), order, True).categories
+    return Column.of_categories(name, column.codes_in(categories), categories, is_ordered=True)
 
 
 def _as_vectors(series: nw.Series[Any]) -> np.ndarray | None:
@@ -102,14 +114,11 @@ def _as_vectors(series: nw.Series[Any]) -> np.ndarray | None:
 
 def _factorize(series: nw.Series[Any]) -> tuple[np.ndarray, list[Any]]:
     """Int32 positions in a list of the distinct values. narwhals has no call for that."""
-    if len(series) <= FEW_ROWS:
-        numbering = cells.Numbering()
-        return np.array([numbering[cell] for cell in series.to_list()], np.int32), list(numbering)
     if series.implementation.is_pandas_like():
         codes, values = series.to_native().factorize()
         return codes.astype(np.int32), values.tolist()
     polars = series.to_polars()
-    if nw.from_native(polars, series_only=True).dtype in (nw.String, nw.Categorical, nw.Enum):
+    if series.dtype != nw.Time:
         return factorize_text(polars)
     ranks = polars.rank("dense").cast(int).fill_null(0).to_numpy()
     return (ranks - 1).astype(np.int32), polars.drop_nulls().unique().sort().to_list()

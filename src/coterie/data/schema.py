@@ -35,7 +35,6 @@ class Schema(State):
     is_log: bool = False  # that text is the lines of a log, and not prose
     embed: str | None = None  # the sentence model that turns that text into vectors
     weight: str | None = None  # the column that held the rows' weights
-    fingerprints: dict[str, list[int]] = {}  # noqa: RUF012 (of categories: see mismatch.py)
 
     def __post_init__(self) -> None:
         require(
@@ -54,7 +53,7 @@ class Schema(State):
         """A line for the user if the rows were taken as text or as vectors, and else empty."""
         place = f" in column {self.names[0]!r}" if self.names and self.width != 1 else ""
         if self.form == "text":
-            return f"Clustered the {'log lines' if self.is_log else 'text'}{place} by words."
+            return f"Clustered the text{place} by its words."
         if self.embed:
             return f"Clustered the text{place} by its vectors from {self.embed}."
         if self.kinds == ("vector",):

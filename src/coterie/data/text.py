@@ -16,7 +16,7 @@ FEWEST_LOWER_CASE = 0.4  # of a sentence's words, even in German; of a name's, f
 # A word, or two characters of a script without spaces: Thai to Myanmar, Khmer, kana and Han.
 _WORDS = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff]{1,2}|[^\\W\\d_]+").findall
 _HAS_TIME = re.compile(r".{0,40}?\d\d:\d\d:\d\d").match
-_NUMBERS = re.compile(r"[^\W\d]*+\d\w*")
+_NUMBERS = re.compile(r"\b[^\W\d]*+\d\w*")
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,12 @@ def wordiest(columns: Iterable[Column], *, sentences: bool) -> Column | None:
 
 def is_log(column: Column) -> bool:
     """Whether most lines start with a time, or differ from others only in their numbers."""
-    texts = set(_glance(column)[0])
-    templates = {_NUMBERS.sub("", text[:1000]) for text in texts}
-    return bool(texts) and (_have_times(texts) or 2 * len(templates) <= len(texts))
+    texts = {text[:1000] for text in _glance(column)[0]}
+    templates = [_NUMBERS.sub("", text) for text in texts]
+    # Where most words hold a digit they are codes, such as A12, and all that there is to go by.
+    n_fixed, n_words = (sum(len(_WORDS(text)) for text in each) for each in (templates, texts))
+    is_repetitive = 2 * len(set(templates)) <= len(texts) and 2 * n_fixed > n_words
+    return _have_times(texts) or is_repetitive
 
 
 def _have_times(texts: set[str] | list[str], n_words: float = FEWEST_WORDS) -> bool:

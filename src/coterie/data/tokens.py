@@ -20,11 +20,12 @@ _WORD = rf"{_LETTER}(?:{_LETTER}|\p{{M}}|'{_LETTER})*"
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _DAY = "(?:mon|tue|wed|thu|fri|sat|sun)"
-# Values that span punctuation. Split there, some of their pieces would pass for words.
+# Values that span punctuation. Split there, some of their pieces would pass for words. The
+# repeats before :// and @ are bounded, or each word of a long dotted line would scan all of it.
 _COMPOUND = "|".join(
     [
-        r"[a-z][a-z0-9+]*://[^\s\"'<>|]+",
-        r"[a-z0-9][a-z0-9._%+\-]*@[a-z0-9\-]+(?:\.[a-z0-9\-]+)+",
+        r"[a-z][a-z0-9+]{0,15}://[^\s\"'<>|]+",
+        r"[a-z0-9][a-z0-9._%+\-]{0,63}@[a-z0-9\-]+(?:\.[a-z0-9\-]+)+",
         r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}",
         r"[0-9a-f]{2,4}(?:::?[0-9a-f]{1,4}){3,}",
         rf"(?:{_DAY},? +)?[0-9]{{1,2}}[/\-]{_MONTH}[/\-][0-9]{{4}}(?::[0-9]+)*",
@@ -37,7 +38,8 @@ VARYING = rf"(?i:{_COMPOUND}|\b{_LONG_HEX}\b|[a-z]*[0-9][a-z0-9]*(?:[.,:/\-][0-9
 
 _TOKEN = rf"{_COMPOUND}|{_WORD}|{UNSPACED}|\p{{Emoji_Presentation}}"
 _VALUE_IN_LOGS = rf"[\p{{N}}:@\-]|^{_LONG_HEX}$"
-_VALUE_IN_PROSE = r"[:@/\-]|^\p{N}+$|\p{N}{4}|\p{N}\D+\p{N}"  # so that mp3 and b2b stay words
+# In prose, mp3 and b2b are words.
+_VALUE_IN_PROSE = rf"[:@/\-]|^0x|^\p{{N}}+$|^{_LONG_HEX}$"
 
 
 def tokenize(text: Column, is_log: bool = False) -> Baskets:

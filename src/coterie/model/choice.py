@@ -25,7 +25,7 @@ KINDS: dict[str, type[DefaultSettings]] = {
 }
 
 # Text is a table's substance if it has more words than the other columns are worth.
-WORDS_OF_A_CATEGORY, WORDS_OF_A_MEASUREMENT = 2, 6
+WORDS_OF_A_CATEGORY, WORDS_OF_A_MEASUREMENT = 2, 5
 MOST_WORDS = 20  # however long the text, it does not outweigh a full table
 FEW_VALUES = 20  # a column with no more distinct values is a choice from a list
 
