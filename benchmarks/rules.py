@@ -1,11 +1,15 @@
 """How well short rules fit the clusters, beside a decision tree with one leaf for each cluster.
 
 Run it as `python -m benchmarks.rules [family ...]`. Both sides learn from all rows and are scored
-on them, by the mean over clusters of the F1 against the model's labels.
+on them, by the mean over clusters of the F1 against the model's labels. With `customers` it
+sets the whole query beside a tree with twice as many leaves.
 """
 
+import os
 import sys
+from pathlib import Path
 
+import duckdb
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -39,6 +43,25 @@ def tree_f1(rows, labels: np.ndarray) -> float:
     return max(scores)
 
 
+def sql_agreements(rows) -> tuple[float, float]:
+    """With the labels: of the rules' SQL, and of a tree with twice as many leaves as clusters."""
+    model = coterie.cluster(rows)
+    numbers = pd.get_dummies(rows)
+    tree = DecisionTreeClassifier(max_leaf_nodes=2 * model.n_clusters_, random_state=0)
+    by_sql = duckdb.connect().execute(model.to_sql("rows")).fetchnumpy()["cluster"]
+    return np.mean(by_sql == model.labels_), tree.fit(numbers, model.labels_).score(
+        numbers, model.labels_
+    )
+
+
+def customers() -> None:
+    print("| Table | The rules' SQL | Tree |")
+    print("| --- | --- | --- |")
+    for path in sorted(Path(os.environ["COTERIE_DATA"], "customers").iterdir()):
+        ours, tree = sql_agreements(pd.read_csv(path))
+        print(f"| `{path.name.split('.')[0]}` | {ours:.3f} | {tree:.3f} |")
+
+
 def compare(family: str, name: str) -> tuple[float, float]:
     rows, _ = data.labelled(family, name)
     model = (coterie.TableClusterer() if family == "tables" else coterie.SetClusterer()).fit(rows)
@@ -55,4 +78,4 @@ def main(families=FAMILIES) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or FAMILIES)
+    customers() if sys.argv[1:] == ["customers"] else main(sys.argv[1:] or FAMILIES)

@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 import os
+import re
 import signal
 import sqlite3
 import subprocess
@@ -108,7 +109,7 @@ def test_show_describes_recuts_and_exports():
     assert "4 clusters in 600 rows" in run("show model").stdout
     assert "Name a file" in run("show model --clusters 2 --sql t", 1).stderr
     run("show model table.csv --clusters 2 --model coarse")
-    assert run("show coarse --sql t").stdout.count("THEN") == 2
+    assert set(re.findall(r"THEN (\d)", run("show coarse --sql t").stdout)) == {"0", "1"}
 
 
 def test_update_adds_a_cluster_and_keeps_the_old_numbers_and_rules():
@@ -151,7 +152,12 @@ def test_a_scheduler_gives_the_local_labels():
         ("fit table.csv --labels table.csv", "is an input"),
         ("fit table.csv --labels out --model out", "same file"),
         ("fit table.csv --report no/out.html", "folder does not exist"),
-        ("fit table.csv --method cabosfv --labels out.xlsx", "written as .xlsx"),  # before the fit
+        ("fit table.csv --method cabosfv --labels out.json", "written as .json"),  # before the fit
+        ("fit table.csv --report out.pdf", "written as .pdf"),
+        ("fit table.csv --model out.csv", "not a .csv file"),
+        ("fit table.csv --confidence", "Give --labels too"),
+        ("fit table.csv --min-cluster-size 0", "min_cluster_size must be"),
+        ("fit table.csv --column-weights a=-1", "weight of column 'a'"),
         ("fit table.csv --threshold 1", "--threshold goes with --method cabosfv"),
         ("fit table.csv --ignore z --labels out.csv", "no column 'z'"),
         ("fit table.csv --method cabosfv --labels out.csv", "Negative values"),

@@ -126,7 +126,7 @@ def test_the_frame_is_of_the_library_that_was_fitted_on():
     from_pandas = ToldTable(labels).fit(frame).describe()
     from_polars = ToldTable(labels).fit(pl.from_pandas(frame)).describe()
     assert isinstance(from_pandas, pd.DataFrame)
-    assert from_pandas.to_dict("records") == from_polars.to_dicts()
+    assert from_pandas.replace({np.nan: None}).to_dict("records") == from_polars.to_dicts()
 
 
 def test_the_typical_row_is_a_real_row_of_the_cluster_that_meets_its_rule():
@@ -272,7 +272,7 @@ def test_an_updated_model_keeps_its_rules_and_counts_them_on_the_new_rows_too(tm
     model = updated(tmp_path, OLD[:3])
     described = model.describe().select("size", "rule", "recall", "measured_on")
     assert described.rows() == [(11, "has flour", 1, 17), (6, "has beer", 1, 17)]
-    assert "100.0% of the 17 rows" in model.to_sql()
+    assert "100.0 percent of the 17 rows" in model.to_sql()
 
 
 def test_an_updated_model_learns_a_new_cluster_only_beside_other_rows(tmp_path):

@@ -1,15 +1,17 @@
 import re
 import sqlite3
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import coterie
-from benchmarks import data
+from benchmarks import data, rules
 from coterie.model.explanation import MOST_EXPLAINED
+from coterie.model.settings import CabosfvSettings
 from tests.explain.reading import rows_meeting
-from tests.explain.told import ToldSets, ToldTable, baskets, customers
+from tests.explain.told import Banded, ToldSets, ToldTable, banded, baskets, customers
 
 TYPES = {"float32": "REAL", "float64": "DOUBLE PRECISION", "int64": "BIGINT", "bool": "BOOLEAN"}
 HOSTILE = [
@@ -57,19 +59,18 @@ def labels_by(database, query):
     return [row[-1] for row in sorted(database.execute(query).fetchall(), key=lambda row: row[0])]
 
 
-def by_rules(model, rows):
-    """Each row takes the most precise rule that it meets, read from the rules' words."""
-    labels = np.full(len(rows), -1)
+def assert_as_stated(found, model, rows):
+    """The query agrees as its first line says, and departs from the rules only to be right."""
+    found, ruled = np.array(found), np.full(len(rows), -1)
     clusters = model._summary().as_json()["clusters"]
     for each in sorted(clusters, key=lambda c: (c["precision"], c["size"], -c["cluster"])):
-        labels[rows_meeting(each["rule"], rows)] = each["cluster"]
-    stated = re.match(
-        r"-- Agrees .* on ([\d.]+)% of the ([\d,]+) rows .*\(([\d,]+)\)", model.to_sql()
-    )
-    agreed = (labels == model.labels_).sum()
+        ruled[rows_meeting(each["rule"], rows)] = each["cluster"]
+    pattern = r"-- Agrees .* on ([\d.]+) percent of the ([\d,]+) rows .*\(([\d,]+)\)"
+    stated, agreed = re.match(pattern, model.to_sql()), (found == model.labels_).sum()
     assert stated.group(2, 3) == (f"{len(rows):,}", f"{agreed:,}")
     assert 0 <= 100 * agreed / len(rows) - float(stated[1]) < 0.1
-    return labels.tolist()
+    assert agreed >= (ruled == model.labels_).sum()
+    assert (found == ruled)[ruled >= 0].mean() > 0.8
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -78,7 +79,7 @@ def test_a_table_gets_the_rules_rows(database, seed, date_type):
     frame, labels = customers(200, seed)
     model = ToldTable(labels).fit(frame)
     store(database, frame, date_type=date_type)
-    assert labels_by(database, model.to_sql()) == by_rules(model, frame)
+    assert_as_stated(labels_by(database, model.to_sql()), model, frame)
 
 
 def test_a_table_of_categories_gets_the_rules_rows(database):
@@ -86,7 +87,7 @@ def test_a_table_of_categories_gets_the_rules_rows(database):
     frame = frame[["visits", "plan", "member", "churned"]]
     model = ToldSets(labels).fit(frame)
     store(database, frame)
-    assert labels_by(database, model.to_sql()) == by_rules(model, frame)
+    assert_as_stated(labels_by(database, model.to_sql()), model, frame)
 
 
 def test_a_long_table_gets_the_rules_rows(database):
@@ -94,7 +95,7 @@ def test_a_long_table_gets_the_rules_rows(database):
     model = ToldSets(labels).fit(rows)
     assert "COUNT(DISTINCT" in model.to_sql()
     store(database, long_table(rows))
-    assert labels_by(database, model.to_sql()) == by_rules(model, rows)
+    assert_as_stated(labels_by(database, model.to_sql()), model, rows)
 
 
 def test_columns_of_counts_and_flags_serve_wide_or_long(database):
@@ -106,8 +107,8 @@ def test_columns_of_counts_and_flags_serve_wide_or_long(database):
     model = ToldSets(labels).fit(wide)
     store(database, wide)
     store(database, long_table(rows).set_axis(["receipt", "product"], axis=1), "sales")
-    expected = by_rules(model, rows)
-    assert labels_by(database, model.to_sql()) == expected
+    expected = labels_by(database, model.to_sql())
+    assert_as_stated(expected, model, rows)
     assert labels_by(database, model.to_sql("sales", id="receipt", item="product")) == expected
 
 
@@ -168,6 +169,7 @@ def test_the_most_rules_stay_within_the_engines_limits(database):
     n_rows = MOST_EXPLAINED + 1
     rows = [[4 * cluster + item] for cluster in range(n_rows) for item in range(4)]
     model = ToldSets(np.repeat(range(n_rows), 4)).fit(rows)
+    model._fitted = replace(model._model, settings=CabosfvSettings())  # which names rare items
     assert model.to_sql().count("MAX(") == 4 * MOST_EXPLAINED
     store(database, pd.DataFrame({"id": [0, 1, 2], "item": [0, 1001, 4 * MOST_EXPLAINED]}))
     assert labels_by(database, model.to_sql()) == [0, 250, -1]
@@ -203,3 +205,72 @@ def test_on_penguins_the_query_agrees_with_the_labels(real_data, database):
     model = coterie.TableClusterer().fit(frame)
     store(database, frame)
     assert np.mean(labels_by(database, model.to_sql()) == model.labels_) >= 0.95
+
+
+def test_rows_that_meet_no_rule_go_by_further_rules(database):
+    """A cluster in two pieces, of which one rule can hold only one."""
+    frame = pd.DataFrame({"x": np.arange(90.0)})
+    labels = [0] * 40 + [1] * 35 + [0] * 15
+    store(database, frame)
+    assert labels_by(database, ToldTable(labels).fit(frame).to_sql()) == labels
+
+
+def test_far_empty_and_unknown_rows_keep_no_cluster(database):
+    frame = banded()[["x"]]
+    later = pd.DataFrame({"x": [-500, 3, 44, 900, np.nan]})
+    store(database, later)
+    assert labels_by(database, Banded().fit(frame).to_sql()) == [-1, 0, 3, -1, -1]
+    rows = [["a"]] * 20 + [[item] for item in "bcdefghi" for _ in range(5)]
+    store(database, long_table([["i"], ["b"], ["new"]]), "sales")
+    query = ToldSets([0] * 20 + [1] * 20 + [0] * 20).fit(rows).to_sql("sales")
+    assert labels_by(database, query) == [0, 1, -1]
+
+
+def test_names_reach_the_query_as_text(database):
+    store(database, frame := banded())
+    model = Banded().fit(frame).rename({0: HOSTILE[1], 3: HOSTILE[0]})
+    found = {row[-2:] for row in database.execute(model.to_sql()).fetchall()}
+    assert found == {(0, HOSTILE[1]), (1, None), (2, None), (3, HOSTILE[0])}
+
+
+def test_the_query_runs_where_a_driver_looks_for_placeholders(postgres):
+    postgres.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+    store(postgres, frame := banded())
+    assert len(postgres.execute(Banded().fit(frame).to_sql(), {}).fetchall()) == len(frame)
+
+
+@pytest.mark.parametrize("name", ["cards", "employees", "personality", "telco"])
+def test_on_customers_the_query_beats_a_tree_with_twice_the_leaves(real_data, name):
+    ours, tree = rules.sql_agreements(pd.read_csv(real_data / "customers" / f"{name}.csv.gz"))
+    assert ours >= tree
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [" Male", "male ", "MALE", " Female", "female", "  "],
+        ["true", "TRUE", "true", "false", "False", "unknown"],
+        ["1", "1.0", "1", "2", "2.0", "other"],
+    ],
+)
+def test_every_spelling_that_was_seen_is_matched_as_text(database, cells):
+    frame, labels = pd.DataFrame({"x": cells * 6}), [0, 0, 0, 1, 1, 2] * 6
+    store(database, frame)
+    for model in ToldTable(labels), ToldSets(labels[:5] * 6):
+        fitted = model.fit(frame if len(model.labels) == 36 else frame[frame.index % 6 < 5])
+        found = np.array(labels_by(database, fitted.to_sql()))
+        assert found[np.array(labels) <= max(model.labels)].tolist() == model.labels
+    rows = [[cell] for cell in cells[:5] * 6]
+    store(database, long_table(rows), "sales")
+    assert labels_by(database, ToldSets(labels[:5] * 6).fit(rows).to_sql("sales")) == labels[:5] * 6
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "csv"])
+def test_the_query_on_a_file_agrees_with_the_fit_on_it(database, tmp_path, suffix):
+    """Its numbers are float32, and it has a code for missing ones."""
+    frame = pd.DataFrame({"x": np.array([0.2, 0.3, 0.7, -999] * 10, np.float32)})
+    getattr(frame, f"to_{suffix}")(path := tmp_path / f"x.{suffix}", index=False)
+    model = ToldTable([0, 1, 2, 3] * 10).fit(coterie.read(path, missing=-999, layout="table"))
+    model._fitted = replace(model._model, reading={"missing": ["-999"]})
+    store(database, frame if suffix == "parquet" else pd.read_csv(path))
+    assert labels_by(database, model.to_sql()) == [0, 1, 2, 3] * 10

@@ -2,10 +2,13 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 from coterie.data.schema import Schema
 from coterie.data.tally import Tally
 from coterie.estimators.base import Clusterer
+from coterie.estimators.probabilistic import Probabilistic
+from coterie.estimators.steering import Steerable
 from coterie.methods.interface import MicroClusters
 from coterie.model.model import Model, with_none
 from coterie.model.settings import SetSettings, TableSettings
@@ -41,8 +44,11 @@ class ToldTable(Clusterer):
     def __init__(self, labels=None, ignore=None, left_out=None, trend=None):
         self.labels, self.ignore, self.left_out, self.trend = labels, ignore, left_out, trend
 
-    def fit(self, data):
-        schema, rows = Schema.learn(data, kind=self._settings.kind, ignore=self.ignore)
+    def fit(self, data, y=None, sample_weight=None, **reading):
+        kind = reading.pop("kind", self._settings.kind)
+        schema, rows = Schema.learn(
+            data, kind=kind, ignore=self.ignore, sample_weight=sample_weight, **reading
+        )
         told = Told({}, self.left_out or {}, self.trend)
         told.label_of.update(zip(told.keys(rows), self.labels, strict=True))
         count, found = max(told.label_of.values()) + 1, told.assign(rows)
@@ -55,6 +61,54 @@ class ToldTable(Clusterer):
 
 class ToldSets(ToldTable):
     _settings_type = SetSettings
+
+
+class Bands(MicroClusters):
+    """Cuts column `x` at 10, 20 and 30, with soft borders, and has all that a default has."""
+
+    verdict: str = "continuum"
+    n_micro_clusters = property(lambda self: 4)
+    merges = property(lambda self: np.array([[2, 3], [0, 1], [1, 2]]))
+
+    def _nearness(self, rows):
+        return np.abs(rows.columns["x"].values[:, None] - np.array([5, 15, 25, 35]))
+
+    def assign(self, rows):
+        distances = self._nearness(rows)
+        return np.where(distances.min(axis=1) < 20, distances.argmin(axis=1), -1).astype(np.int32)
+
+    def probabilities(self, rows, cluster_of):
+        chances = softmax(-np.nan_to_num(self._nearness(rows)), axis=1)
+        by_cluster = chances @ (cluster_of[:-1, None] == np.arange(cluster_of.max() + 1))
+        return (by_cluster * (self.assign(rows) >= 0)[:, None]).astype(np.float32)
+
+    def structure(self, cluster_of):
+        return self.verdict
+
+    def stability(self, cluster_of):
+        return 0.9 - 0.1 * np.arange(cluster_of.max() + 1)
+
+
+class Banded(Probabilistic, Steerable, Clusterer):
+    _settings_type = TableSettings
+
+    def __init__(self, verdict="continuum", ignore=None, **settings):
+        self.verdict, self.ignore = verdict, ignore
+
+    def fit(self, data, y=None, sample_weight=None):
+        schema, rows = Schema.learn(data, ignore=self.ignore, sample_weight=sample_weight)
+        bands = Bands(self.verdict)
+        tally = Tally.of(rows, found := bands.assign(rows), 4)
+        self._fitted = Model(self._settings, schema, bands, with_none(np.arange(4)), tally, found)
+        return self
+
+
+def banded(n_rows=400, seed=0):
+    """A frame for `Banded`, in which `plan` goes with `x` and `noise` with nothing."""
+    random = np.random.default_rng(seed)
+    x = np.round(random.uniform(0, 40, n_rows), 2)
+    plan = np.where(x + random.normal(0, 6, n_rows) > 20, "gold", "free")
+    return pd.DataFrame({"x": x, "plan": plan, "noise": random.normal(size=n_rows).round(3)})
 
 
 def customers(n_rows=400, seed=0):

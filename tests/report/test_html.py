@@ -5,10 +5,11 @@ import pytest
 from matplotlib.figure import Figure
 from scipy.spatial import KDTree
 
+from coterie.explain.levels import joins
 from coterie.methods.interface import Trend
 from coterie.report.charts import trend_chart
 from coterie.report.rowmap import map_rows
-from tests.explain.told import ToldSets, ToldTable, baskets, customers
+from tests.explain.told import Banded, ToldSets, ToldTable, banded, baskets, customers
 
 MARKUP = [
     "<script>",
@@ -41,9 +42,11 @@ def test_items_that_look_like_markup_are_shown_as_text(browser, tmp_path):
 
 def test_columns_that_look_like_markup_are_shown_as_text(browser, tmp_path):
     first, second, ignored, left_out = MARKUP
-    frame = pd.DataFrame({first: [1, 5], second: [2, 7], ignored: first, left_out: 0})
+    frame = pd.DataFrame({first: [1, 5] * 3, second: [2, 7] * 3, ignored: first, left_out: 0})
     trend = Trend(first, TREND.clusters, TREND.scores)
-    page = visit(browser, ToldTable([0, 1], ignored, {left_out: first}, trend).fit(frame), tmp_path)
+    page = visit(
+        browser, ToldTable([0, 1] * 3, ignored, {left_out: first}, trend).fit(frame), tmp_path
+    )
     assert all(name in page.inner_text("body") for name in MARKUP)
     assert page.locator("script, img").count() == 0
 
@@ -134,3 +137,22 @@ def test_plot_opens_a_figure_of_its_own():
     axes = ToldSets([0, 1]).fit([["a"], ["b"]]).plot()
     assert [text.get_text() for text in axes.get_legend().get_texts()] == ["0  a", "1  b"]
     matplotlib.pyplot.close(axes.figure)
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_the_page_opens_with_the_verdict_and_shows_what_to_trust(browser, tmp_path, width):
+    frame = banded()
+    frame.loc[0, "x"] = 777
+    page = visit(browser, Banded().fit(frame), tmp_path, viewport={"width": width, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.inner_text("main").split("\n\n")[2].startswith("They are segments of a continuum")
+    assert "stability 0.80" in page.inner_text("#cluster-1")
+    assert page.inner_text("#importance li").startswith("x")
+    assert page.locator("#dendrogram .badge").all_inner_texts() == ["0", "1", "2", "3"]
+    assert "x is above the usual" in (first := page.inner_text("#odd li")) and "x=777" in first
+
+
+def test_the_dendrogram_joins_clusters_in_the_order_of_their_leaves():
+    model = Banded().fit(banded())
+    assert joins(model._model, [0, 1, 2, 3]) == [(2, 3), (0, 1), (0, 2)]
+    assert joins(model._model, [0, 3]) == [(0, 3)]

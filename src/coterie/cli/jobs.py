@@ -1,96 +1,20 @@
 """Each command's work: open the files, call the library, and write what was asked for."""
 
-import json
-import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from coterie.cli.terminal import announce_compiling, say, showing_progress
+from coterie.cli.outputs import Outputs, as_json, in_reach
+from coterie.cli.terminal import announce_compiling, past_stopping, say, showing_progress
+from coterie.files.atomic import locked
 from coterie.model.settings import METHODS
 
 if TYPE_CHECKING:
-    from coterie.explain.summary import Summary
-    from coterie.files import Source
+    from coterie.files.source import Source
     from coterie.model.model import Model
-
-# What a model remembers of how its rows were read: their meaning, and not a file's encoding.
-REMEMBERED = (
-    "id",
-    "item",
-    "items",
-    "ignore",
-    "categorical",
-    "missing",
-    "layout",
-    "dates",
-    "item_separator",
-)
-
-
-@dataclass(frozen=True)
-class Outputs:
-    labels: str | None = None
-    model: Path | None = None
-    report: Path | None = None
-    json: bool = False
-    sql: str | None = None
-
-    def check(self, inputs: Iterable[str | Path]) -> None:
-        from coterie.files.labels import check_output, labels_suffix
-
-        inputs = list(inputs)
-        paths = [path for path in (self.labels, self.model, self.report) if path]
-        if "-" in (str(self.model), str(self.report)):
-            raise ValueError("Only --labels can go to standard output. Name a file.")
-        if (self.labels == "-") + self.json + bool(self.sql) > 1:
-            raise ValueError("Only one of --labels -, --json and --sql can use standard output.")
-        if len({Path(path).resolve() for path in paths}) < len(paths):
-            raise ValueError("Two outputs name the same file. Give each its own.")
-        for path in paths:
-            check_output(path, inputs)
-        if self.labels:
-            labels_suffix(self.labels)
-
-    def write(self, model: "Model[Any]", source: "Source | None", data: Any = None) -> str:
-        """Write the files that were asked for, and return what to print."""
-        from coterie.explain.summary import summarise
-        from coterie.model.file import save
-
-        summary = summarise(model, data)
-        if (self.sql or self.report) and summary.model.explanation is None:
-            raise ValueError("A model that was cut anew has no rules yet. Name a file of rows too.")
-        text = self._text(summary)
-        if self.labels and source:
-            _write_labels(source, model.labels, self.labels)
-        if self.report:
-            from coterie.report.html import write_page
-
-            write_page(summary, self.report)
-        if self.model:  # last, so that an update that fails can be run again
-            save(summary.model, self.model)
-        return text
-
-    def _text(self, summary: "Summary") -> str:
-        if self.json:
-            return json.dumps(summary.as_json(), indent=2)
-        if self.sql:
-            from coterie.explain.sql import as_sql
-
-            ids, item = summary.model.reading.get("id", []), summary.model.reading.get("item")
-            long = (ids[0], item) if item and len(ids) == 1 else (None, None)
-            return as_sql(summary.model, self.sql, *long)
-        from coterie.report.terminal import as_text
-
-        return as_text(summary)
-
-    def show(self, summary: str) -> None:
-        stream = sys.stderr if self.labels == "-" else sys.stdout
-        encoding = stream.encoding or "utf-8"
-        errors = "strict" if self.sql else "backslashreplace"  # a query must keep its values
-        print(summary.encode(encoding, errors).decode(encoding), file=stream)
 
 
 def fit(
@@ -106,19 +30,25 @@ def fit(
         owners = " or ".join(each for each, own in takes.items() if parameter in own)
         flag = parameter.removeprefix("n_").replace("_", "-")
         raise ValueError(f"--{flag} goes with --method {owners}.")
-    with _opened(files, reading, outputs, scheduler) as (source, data):
+    if method != "auto" and (outputs.confidence or "weight" in reading):
+        raise ValueError("--confidence and --weight go with --method auto.")
+    settings: Any = next(each for each in METHODS.values() if each.option == method)(**parameters)
+    with _opened(files, reading, None, outputs, scheduler) as (source, data):
+        from coterie.explain.summary import summarise
         from coterie.model import fitting
         from coterie.model.choice import choose_default
 
-        settings: Any
         if method == "auto":
-            settings, data = choose_default(data, **parameters)
-        else:
-            settings = next(m for m in METHODS.values() if m.option == method)(**parameters)
-        model = fitting.fit(settings, data)
-        settled = {each: getattr(source.settled, each) for each in REMEMBERED}
-        model = replace(model, reading={each: value for each, value in settled.items() if value})
-        text = outputs.write(model, source)
+            chosen = {name: reading[name] for name in ("kind", "text") if name in reading}
+            settings, data = choose_default(data, **parameters, **chosen)
+        model = replace(
+            fitting.fit(settings, data, reading.get("weight")), reading=source.remembered
+        )
+        if model.schema.remark:
+            say(f"{model.schema.remark} --kind overrules.")
+        summary = summarise(model)
+        text = outputs.write(summary, source, data)
+    _save(summary.model, outputs.model)
     outputs.show(text)
 
 
@@ -126,77 +56,134 @@ def predict(
     path: Path, files: list[str], reading: dict[str, Any], scheduler: str | None, outputs: Outputs
 ) -> None:
     model = _loaded(path, outputs)
-    with _opened(files, _as_fitted(model, reading), outputs, scheduler) as (source, data):
-        n_rows = _write_labels(source, model.predict(data), outputs.labels or "-")
-    say(f"Assigned {n_rows:,} rows.")
+    with _opened(files, reading, model, outputs, scheduler) as (source, data):
+        from coterie.explain.misfit import predict_with_notes
+
+        labels, notes = predict_with_notes(model, data)
+        outputs.write_labels(model, source, data, labels)
+    for note in notes:
+        say(note)
 
 
 def update(
     path: Path, files: list[str], reading: dict[str, Any], scheduler: str | None, outputs: Outputs
 ) -> None:
-    model = _loaded(path, outputs)
-    with _opened(files, _as_fitted(model, reading), outputs, scheduler) as (source, data):
-        from coterie.model import fitting
+    with locked(path, partial(say, f"Waiting for another update of {path}.")):
+        model = _loaded(path, outputs)
+        with _opened(files, reading, model, outputs, scheduler) as (source, data):
+            from coterie.explain.summary import summarise
+            from coterie.model import fitting
 
-        text = replace(outputs, model=path).write(fitting.update(model, data), source)
-    outputs.show(text)
+            summary = summarise(fitting.update(model, data))
+            text = outputs.write(summary, source, data)
+        outputs.show(text)
+        past_stopping.set()
+        _save(summary.model, path)  # last, so that a failing status means that nothing changed
 
 
 def show(
-    path: Path, files: list[str], reading: dict[str, Any], clusters: int | None, outputs: Outputs
+    path: Path,
+    files: list[str],
+    reading: dict[str, Any],
+    clusters: int | None,
+    combined: list[list[int]],
+    names: dict[int, str],
+    outputs: Outputs,
 ) -> None:
     model = _loaded(path, outputs)
-    if clusters is not None:
-        from coterie.model import fitting
+    from coterie.explain.summary import summarise
+    from coterie.model import fitting, steering
 
+    if clusters is not None:
         model = fitting.recut(model, clusters)
-    rows = (
-        _opened(files, _as_fitted(model, reading), outputs) if files else nullcontext((None, None))
-    )
+    for numbers in combined:
+        model = steering.combine(model, numbers)
+    if names:
+        model = steering.rename(model, names)
+    rows = _opened(files, reading, model, outputs) if files else nullcontext((None, None))
     with rows as (_, data):
-        text = outputs.write(model, None, data)
+        summary = summarise(model, data)
+        text = outputs.write(summary, None, data)
+    _save(summary.model, outputs.model)
     outputs.show(text)
+    if (combined or names) and not outputs.model:
+        say(f"{path} is unchanged. Add --model OUT to save these clusters.")
+
+
+def compare(
+    path: Path, files: list[str], reading: dict[str, Any], moves: str | None, outputs: Outputs
+) -> None:
+    model = _loaded(path, outputs)
+    if moves:
+        Outputs(labels=moves, report=outputs.report).check([path, *files])
+    import polars as pl
+
+    from coterie.explain.comparison import Comparison, matched, visit
+    from coterie.files.labels import labelled_frames
+    from coterie.report.terminal import comparison_text
+    from coterie.report.writing import write_comparison, write_frame
+
+    totals, sides = [], []
+    outputs.check(files)
+    for file in files:
+        with _opened([file], reading, model, outputs) as (source, data):
+            labels, summed = visit(model, data)
+            totals.append(summed)
+            if any(source.remembered.get(option) for option in ("id", "per")):
+                sides.append(
+                    pl.concat(labelled_frames(source, in_reach(labels)), how="vertical_relaxed")
+                )
+            elif moves:
+                raise ValueError("--moves needs --id, to match the rows of the two files.")
+    comparison = Comparison(model, totals[0], totals[1], matched(*sides) if sides else None)
+    if outputs.report:
+        write_comparison(comparison, outputs.report)
+    if moves and comparison.moves is not None:
+        write_frame(comparison.moves, moves)
+    outputs.show(as_json(comparison.frame()) if outputs.json else comparison_text(comparison))
 
 
 def _loaded(path: Path, outputs: Outputs) -> "Model[Any]":
     from coterie.model.file import load
 
     outputs.check([path])
-    return load(path)
+    model = load(path)
+    if outputs.confidence and model.settings.option != "auto":
+        raise ValueError(f"{model.settings.name} gives no confidence. Leave out --confidence.")
+    return model
 
 
-def _as_fitted(model: "Model[Any]", reading: dict[str, Any]) -> dict[str, Any]:
-    """Options that read new rows as the model's were read, unless the user lays them out anew."""
-    schema = model.schema
-    known = {each: value for each, value in model.reading.items() if each in REMEMBERED}
-    if reading.keys() & {"item", "items", "layout"}:
-        known = {"missing": known.get("missing", ())}
-    names = [name for each in ("id", "ignore", "categorical") for name in known.get(each, ())]
-    optional = () if "item" in known else tuple(names)
-    kinds = dict(zip(schema.names, schema.kinds, strict=True)) if schema.form != "items" else {}
-    return known | reading | {"kinds": kinds, "optional": optional}
+def _save(model: "Model[Any]", path: Path | None) -> None:
+    from coterie.model.file import save
+
+    if path is not None:
+        save(model, path)
 
 
 @contextmanager
 def _opened(
-    files: list[str], reading: dict[str, Any], outputs: Outputs, scheduler: str | None = None
+    files: list[str],
+    reading: dict[str, Any],
+    model: "Model[Any] | None",
+    outputs: Outputs,
+    scheduler: str | None = None,
 ) -> Iterator[tuple["Source", Any]]:
-    """The source, and its rows in the form that estimators take."""
+    """The source, and its rows in the form that estimators take, read as the model's were."""
     with showing_progress():
-        from coterie.files import ReadOptions, open_source
+        from coterie.files.options import ReadOptions
+        from coterie.files.source import open_source
 
-        source = open_source(files, ReadOptions(**reading))
+        like = partial(ReadOptions.like, model.reading, model.schema) if model else ReadOptions
+        source = open_source(files, like(**reading))
         outputs.check(source.paths)
         announce_compiling()
-        from coterie.data.batches import Stream
-
         with nullcontext() if scheduler is None else _client(scheduler):
             if scheduler is not None:
                 from coterie.data.distributed import DaskBatches
 
                 data: Any = DaskBatches.of_jobs(source.pieces())
             else:
-                data = source.whole() if source.in_memory else Stream(source.batches)
+                data = source.rows()
             say(source.note)
             yield source, data
 
@@ -207,14 +194,3 @@ def _client(address: str) -> Any:
     except ImportError:
         raise ValueError("--scheduler needs Dask. Install coterie with its `dask` extra.") from None
     return Client(address)
-
-
-def _write_labels(source: "Source", labels: Any, path: str) -> int:
-    from coterie.files import write_labels
-
-    if hasattr(labels, "to_delayed"):
-        from coterie.data.distributed import gathered
-
-        labels = gathered(labels)
-    write_labels(source, labels, path)
-    return len(labels)

@@ -21,15 +21,15 @@ Files = Annotated[
     Argument(metavar="FILE...", help="Files, a folder of Parquet, or - for standard input."),
 ]
 Model = Annotated[Path, Argument(metavar="MODEL", help="A file that --model wrote.")]
-Clusters = Annotated[
-    int | None, Option(metavar="K", min=1, help="How many clusters. By default it is found.")
-]
 Labels = Annotated[
-    str | None, Option(metavar="OUT", help="Write each row's cluster: .csv, .tsv, .parquet, or -.")
+    str | None,
+    Option(metavar="OUT", help="Write each row's cluster: .csv, .tsv, .parquet, .xlsx, or -."),
 ]
+Confidence = Annotated[bool, Option("--confidence", help="Add how sure each label is.")]
+Explain = Annotated[bool, Option("--explain", help="Add the runner-up and the reasons too.")]
 ModelOut = Annotated[Path | None, Option("--model", metavar="OUT", help="Save the model.")]
-Report = Annotated[Path | None, Option(metavar="OUT", help="Write an HTML report.")]
-Json = Annotated[bool, Option("--json", help="Print the clusters as JSON.")]
+Report = Annotated[Path | None, Option(metavar="OUT", help="Write a report: .html or .xlsx.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Scheduler = Annotated[
     str | None,
     Option(metavar="ADDRESS", help="Run on this Dask cluster, whose workers read the files."),

@@ -1,14 +1,21 @@
 """What the command says beside its results: notes, progress and errors, all on standard error."""
 
+import errno
+import os
 import sys
+import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import typer
 
 from coterie.data import progress
+
+BROKEN_PIPE_STATUS = 141  # what a shell reports for a program that SIGPIPE ended
+
+past_stopping = threading.Event()  # set as an update commits, from when signals are ignored
 
 
 def say(message: object) -> None:
@@ -23,14 +30,28 @@ def plain_errors() -> Iterator[None]:
     warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
     try:
         yield
-    except BrokenPipeError:  # as from `| head`, which Typer ends quietly
-        raise
     except (ValueError, OSError, MemoryError) as error:
+        if isinstance(error, OSError) and (error.errno == errno.ENOSPC or _is_broken_pipe(error)):
+            _drop_output()
+        if _is_broken_pipe(error):  # as from `| head`
+            raise typer.Exit(BROKEN_PIPE_STATUS) from None
         if isinstance(error, OSError) and error.filename:
             say(f"Error: {error.filename}: {error.strerror}.")
         else:
             say(f"Error: {str(error) or 'There is not enough memory.'}")
         raise typer.Exit(1) from None
+
+
+def _is_broken_pipe(error: Exception) -> bool:
+    """Polars raises a plain OSError for it."""
+    return isinstance(error, OSError) and os.strerror(errno.EPIPE) in str(error)
+
+
+def _drop_output() -> None:
+    """Python would try again at exit to write what is buffered, and complain."""
+    with suppress(OSError):
+        if sys.stdout is sys.__stdout__ and sys.stdout is not None:
+            sys.stdout.close()
 
 
 def announce_compiling() -> None:

@@ -8,13 +8,17 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from coterie.data.baskets import Baskets, Rows
+from coterie.data.baskets import Baskets
 from coterie.data.items import cells_as_items
+from coterie.data.sample import Examples
 from coterie.data.schema import Schema
 from coterie.data.table import Column, Table
-from coterie.data.vocabulary import Vocabulary
+from coterie.data.vocabulary import Vocabulary, objects
+from coterie.explain.counting import groups_of
 from coterie.explain.matching import contiguous
+from coterie.explain.stopwords import stop_words
 from coterie.explain.thresholds import bins, is_single, thresholds
+from coterie.explain.views import readable, repeats
 from coterie.kernels.groupby import membership
 from coterie.model.terms import MOST_TERMS, Term, is_cell
 
@@ -31,17 +35,33 @@ SCREENING_ROWS = 4_096  # enough to see which columns of a wide table differ bet
 class Features:
     """First come the items and values, a feature each. Then each ordered column has a run of bins.
 
-    `groups` gives each row's place among the `n_groups` clusters to explain, or `n_groups`.
+    Rows are repeated by their weights. `groups` gives each one's place among the `n_groups`
+    clusters to explain, or `n_groups`. No term may name features whose `support` is under `floor`.
     """
 
     def __init__(
-        self, rows: Rows, groups: np.ndarray, n_groups: int, schema: Schema, unused: Iterable[str]
+        self,
+        examples: Examples,
+        clusters: list[int],
+        n_clusters: int,
+        schema: Schema,
+        unused: Iterable[str],
+        floor: int,
     ) -> None:
-        self.groups, self.n_groups, self.unused = groups, n_groups, set(unused)
+        chosen, rows = repeats(examples.rows), readable(examples.rows, schema)
+        if rows.weights is not None:
+            rows = rows.take(chosen).replace(weights=None)
+        self.rows, self.labels, self.schema = rows, examples.groups[chosen], schema
+        self.is_first = np.diff(chosen, prepend=-1) > 0  # and not a repeat
+        groups, n_groups = groups_of(self.labels, clusters, n_clusters), max(len(clusters), 1)
+        self.groups, self.n_groups, self.unused, self.floor = groups, n_groups, set(unused), floor
+        if isinstance(rows, Baskets) and schema.text:
+            self.unused = stop_words(rows)
         self.sizes = np.bincount(groups, minlength=n_groups + 1)
         self.members = membership(groups, n_groups + 1).tocsr()
         self.kinds = dict(zip(schema.names, schema.kinds, strict=True))
         self.named: dict[Hashable, int] = {}  # the items that terms refer to
+        self.earlier_spellings: list[Hashable] = []
         self.ordered: list[Column] = []
         self.of_table = isinstance(rows, Table)
         if isinstance(rows, Table):
@@ -51,7 +71,8 @@ class Features:
         self.form = "cells" if schema.form == "table" else schema.form
         items, self.items = self._discriminative_items(rows)
         n_bins = int(np.clip(MOST_FEATURES // max(len(self.ordered), 1), FEWEST_BINS, MOST_BINS))
-        cuts = [thresholds(column, n_bins - 1) for column in self.ordered]
+        firsts = np.flatnonzero(self.is_first)
+        cuts = [thresholds(column.take(firsts), n_bins - 1, floor) for column in self.ordered]
         self.cuts = [each for each, _ in cuts]
         self.runs = np.cumsum([len(self.items), *(len(each) + 1 for each in self.cuts)])
         # Of the threshold under each feature, and last of none. An open end has -1.
@@ -62,11 +83,28 @@ class Features:
         self.holders = self.matrix.tocsc()
         self.counts = (self.members @ self.matrix).toarray()
         self.totals = self.counts.sum(axis=0, dtype=np.int32)
+        self.support = self.totals if self.is_first.all() else self.matrix[firsts].sum(axis=0)
 
     def fewest_holders(self, group: int) -> int:
         """How many rows an item needs to be named for this cluster."""
         fewest = FEWEST_WITH_VALUE if self.form == "cells" else FEWEST_WITH_ITEM
-        return max(min(int(self.sizes[group]) // MOST_TERMS, fewest), 1)
+        return max(min(int(self.sizes[group]) // MOST_TERMS, fewest), self.floor)
+
+    @property
+    def named_items(self) -> Vocabulary:
+        """With every spelling that the rows had of each."""
+        spellings, rows = list(self.earlier_spellings), self.rows
+        if isinstance(rows, Baskets):
+            spellings += _other_spellings(rows.items)
+        for column in rows.columns.values() if isinstance(rows, Table) else ():
+            spellings += [(column.name, each) for each in _other_spellings(column.categories)]
+        named = Vocabulary(objects(self.named), objects(dict.fromkeys(spellings)))
+        return named.take(np.arange(len(named)))  # which drops the spellings of other items
+
+    def keep_naming(self, items: Vocabulary) -> None:
+        """Go on from the items that earlier terms refer to."""
+        self.named = {item: place for place, item in enumerate(items.values.tolist())}
+        self.earlier_spellings = _other_spellings(items)
 
     def rows_with(self, first: int, stop: int) -> np.ndarray:
         """A mask of the rows with a feature from `first` up to `stop`."""
@@ -148,13 +186,13 @@ class Features:
         kept = np.flatnonzero(totals)
         kept = kept[np.argsort(ranks[kept], kind="stable")]
         if self.form == "cells" or self.unused:
-            kept = kept[np.fromiter(map(self._usable, baskets.items.values[kept]), bool)]
+            kept = kept[np.fromiter(map(self.usable, baskets.items.values[kept]), bool)]
         kept = kept[np.cumsum(totals[kept]) <= MOST_ENTRIES][:MOST_FEATURES]
         # In order of content, so that ties between items fall alike however the rows were ordered.
         kept = kept[np.argsort(baskets.items.take(kept).hashes)]
         return matrix[:, kept], baskets.items.values[kept].tolist()
 
-    def _usable(self, item: Hashable) -> bool:
+    def usable(self, item: Hashable) -> bool:
         if self.form == "cells":  # a later batch of lists may have brought other items
             return is_cell(item) and item[0] not in self.unused
         return item not in self.unused
@@ -166,6 +204,10 @@ class Features:
         starts = np.append(0, np.cumsum(present.sum(axis=1))).astype(np.int32)
         entries = np.ones(starts[-1], bool), (passed + firsts[:-1])[present], starts
         return sparse.csr_array(entries, shape=(len(passed), firsts[-1]))
+
+
+def _other_spellings(values: Vocabulary) -> list[Hashable]:
+    return [] if values.other_spellings is None else values.other_spellings.tolist()
 
 
 def standardised(numbers: np.ndarray) -> np.ndarray:

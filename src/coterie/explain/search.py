@@ -75,7 +75,7 @@ class Search:
         features = self.features
         inside = (features.groups == group).view(np.uint8)
         whole = np.array([features.totals - features.counts[group], features.counts[group]], "i4")
-        rare = features.totals[: self.n_items] < features.fewest_holders(group)
+        rare = features.support[: self.n_items] < features.fewest_holders(group)
         target = _Target(inside, whole, ~rare)
 
         @cache
@@ -167,6 +167,7 @@ class Search:
             return pick.weight == FORBIDDEN, -features.counts[group, span].sum() / met
 
         picks = sorted(draft.picks, key=place)
+        picks = [p for p in picks if features.support[p.first : p.stop].sum() >= features.floor]
         terms = {p: features.term(p.first, p.stop, p.weight == FORBIDDEN) for p in picks}
         required = tuple(term for pick, term in terms.items() if pick.weight != POOLED)
         pool = tuple(term for pick, term in terms.items() if pick.weight == POOLED)

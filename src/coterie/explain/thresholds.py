@@ -1,5 +1,8 @@
 """Round numbers and dates at which a column can be cut."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from coterie.data.table import Column
@@ -9,13 +12,18 @@ CALENDAR_UNITS = ("Y", "M", "D", "h", "m", "s")  # from the roundest
 MOST_DIGITS = 15  # that a float64 keeps
 
 
-def thresholds(column: Column, most: int) -> tuple[np.ndarray, np.ndarray]:
+def thresholds(column: Column, most: int, floor: int = 1) -> tuple[np.ndarray, np.ndarray]:
     """Up to `most` rising thresholds, and how many digits it takes to say each.
 
     Each is the roundest between two neighbouring quantiles. A gap in the data lies within one
-    such stretch and makes up most of it, so it gets a threshold too.
+    such stretch and makes up most of it, so it gets a threshold too. Each has `floor` rows or more
+    on either side.
     """
     values = np.sort(column.values[np.isfinite(column.values)]).astype(float)
+    if floor > 1:
+        values = (
+            values.clip(values[floor - 1], values[-floor]) if len(values) > floor else values[:0]
+        )
     marks = values[np.diff(values, prepend=-np.inf) > 0]
     if len(marks) > most + 1:
         # Half by rows and half by distinct values, or a column of mostly zeros would get few.
@@ -25,6 +33,10 @@ def thresholds(column: Column, most: int) -> tuple[np.ndarray, np.ndarray]:
     if column.kind == "date":
         marks = np.unique(marks.clip(*CALENDAR))
         return _round_dates(marks[:-1], marks[1:])
+    if column.is_time:  # the roundest minute or hour, found as for the moments of one day
+        marks = np.unique(marks.clip(0, 86_399))
+        cuts, units = _round_dates(marks[:-1] - 0.5, marks[1:] - 0.5)
+        return cuts, units - CALENDAR_UNITS.index("h")
     if is_single(column):  # as the user would write them
         marks = marks.astype(np.float32).astype(str).astype(float)
     return _round_numbers(marks[:-1], marks[1:])
@@ -41,6 +53,14 @@ def bins(column: Column, cuts: np.ndarray) -> np.ndarray:
 
 def is_single(column: Column) -> bool:
     return column.values.dtype == np.float32
+
+
+def rounded(values: Any, direction: Callable[[Any], Any] = np.round, digits: int = 2) -> Any:
+    """To a few significant digits."""
+    with np.errstate(all="ignore"):
+        power = np.floor(np.log10(np.abs(np.where(values == 0, 1, values)))) + 1 - digits
+        up, down = 10 ** np.maximum(power, 0), 10 ** np.maximum(-power, 0)
+        return direction(values * down / up) * up / down + 0.0
 
 
 def _round_numbers(lows: np.ndarray, highs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,7 @@
 """What sets each cluster apart: the terms that its rows meet far more often than other rows."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,13 @@ DIGIT_SLACK = 0.02  # the difference in rates that a threshold may give up for e
 SECOND_BOUND_GAIN = 0.15  # the difference in rates that a second bound must add
 
 
+class Trait(NamedTuple):
+    term: Term
+    score: float
+    inside: float  # the share of the cluster's rows that meet it
+    outside: float  # and of the others
+
+
 def contrast(inside: np.ndarray, outside: np.ndarray) -> np.ndarray:
     """From 0 to 1: the difference in rates, times its share of their sum.
 
@@ -26,8 +34,8 @@ def contrast(inside: np.ndarray, outside: np.ndarray) -> np.ndarray:
     return np.maximum(inside - outside, 0) ** 2 / np.maximum(inside + outside, 1e-9)
 
 
-def find_traits(features: Features, groups: range) -> list[dict[Term, float]]:
-    """For each cluster its traits and their scores, from the highest. A column gives one."""
+def find_traits(features: Features, groups: range) -> list[list[Trait]]:
+    """For each cluster its traits, from the highest. A column gives one."""
     sizes, n_items = np.maximum(features.sizes[:-1, None], 1), len(features.items)
     rest = np.maximum(len(features.groups) - sizes, 1)
     runs = []
@@ -38,8 +46,10 @@ def find_traits(features: Features, groups: range) -> list[dict[Term, float]]:
         runs.append((scores, start + lows, start + highs))
     range_scores, firsts, stops = np.array(runs).reshape(-1, 3, len(sizes)).transpose(1, 2, 0)
 
-    common = np.flatnonzero(features.totals[:n_items] >= FAINTEST * len(features.groups))
-    traits = []
+    common = np.flatnonzero(
+        features.totals[:n_items] >= max(FAINTEST * len(features.groups), features.floor)
+    )
+    under, traits = np.append(0, features.support.cumsum()), []
     for group in groups:
         size = sizes[group, 0]
         counts, totals, others = features.counts[group], features.totals, rest[group, 0]
@@ -49,6 +59,7 @@ def find_traits(features: Features, groups: range) -> list[dict[Term, float]]:
         scores = np.concatenate([present, ABSENCE_WEIGHT * absent, range_scores[group]])
         first = np.concatenate([held, common, firsts[group]]).astype(int)
         stop = np.concatenate([held + 1, common + 1, stops[group]]).astype(int)
+        scores[under[stop] - under[first] < features.floor] = 0
         clear = np.flatnonzero(scores >= max(FAINTEST, FAINTEST_SHARE * scores.max(initial=0)))
         best = clear[np.argsort(-scores[clear], kind="stable")][:CANDIDATES]
         negated = (len(held) <= best) & (best < len(held) + len(common))
@@ -59,7 +70,7 @@ def find_traits(features: Features, groups: range) -> list[dict[Term, float]]:
 
 def _least_alike(
     features: Features, group: int, picks: list[tuple[int, int, bool]], scores: np.ndarray
-) -> dict[Term, float]:
+) -> list[Trait]:
     """Take the best pick, discount those that echo it, and repeat.
 
     Else a cluster of big spenders would be described by five ways to count spending. An echo
@@ -67,18 +78,21 @@ def _least_alike(
     """
     inside = features.groups == group
     if not picks or inside.all():
-        return {}
-    bits = _packed([features.rows_with(*span) ^ negated for *span, negated in picks])
+        return []
+    masks = [features.rows_with(*span) ^ negated for *span, negated in picks]
+    bits = _packed(masks)
     echoes = np.maximum(_correlations(bits, inside), _correlations(bits, ~inside))
     news, named = np.ones(len(picks)), set()
-    chosen: dict[Term, float] = {}
+    chosen: list[Trait] = []
     while len(chosen) < MOST_TRAITS and news.any():
         best = int((scores * news).argmax())
-        discriminative, news[best] = float(scores[best] * news[best]), 0
+        score, news[best] = float(scores[best] * news[best]), 0
         term = features.term(*picks[best])
         if (subject := term.item if term.test == "has" else term.column) not in named:
             named.add(subject)
-            chosen[term] = discriminative
+            chosen.append(
+                Trait(term, score, masks[best][inside].mean(), masks[best][~inside].mean())
+            )
             news = np.minimum(news, np.maximum(1 - echoes[best], ECHO_WEIGHT))
     return chosen
 

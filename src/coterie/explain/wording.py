@@ -1,20 +1,16 @@
 """Terms, rules and values in plain words."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from math import floor
 from typing import Any
 
 import numpy as np
 
-from coterie.data.table import Kind
+from coterie.data.schema import Schema
 from coterie.data.vocabulary import Vocabulary
 from coterie.model.terms import Rule, Term, is_date
 
-NAME_PARTS = 3
-NAME_LENGTH = 56  # a third part is added only if the name stays within this
-FAINTEST_PART = 0.25  # of how discriminative the first part is
 SECONDS_A_DAY = 86_400
 
 _BLURS_A_RULE = re.compile(r'[,{}"]|\s(and|or)\s|^\s|\s$|^$|^missing$|^not ')
@@ -33,8 +29,23 @@ def percent(share: float) -> str:
     return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def encodable(text: str) -> str:
+    """A frame's text is UTF-8, which has no lone surrogates."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def amounts(sizes: np.ndarray) -> np.ndarray:
+    """Sums of weights, as whole numbers if they all are."""
+    return sizes if (sizes % 1).any() else sizes.astype(np.int64)
+
+
+def count_text(count: float) -> str:
+    """A number of rows, which with weights need not be whole."""
+    return f"{round(count):,}" if abs(count) >= 10 else f"{count:.2g}"
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count_text(count)} {noun}{'' if count == 1 else 's'}"
 
 
 def date_text(seconds: float) -> str:
@@ -44,16 +55,19 @@ def date_text(seconds: float) -> str:
     return str(moment.astype(f"M8[{unit}]")).replace("T", " ")
 
 
-def value_text(value: Any, kind: Kind = "category") -> str:
+def value_text(value: Any, kind: str = "category") -> str:
     """A cell or a threshold, in full."""
     if kind == "date" and is_date(value):
         return date_text(value)
+    if kind == "time" and isinstance(value, int | float) and 0 <= value < SECONDS_A_DAY:
+        clock = date_text(value + SECONDS_A_DAY)[11:] or "00:00:00"
+        return clock.removesuffix(":00")
     if isinstance(value, bool):
         return str(value).lower()
     return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
-def rough_text(value: Any, kind: Kind = "number") -> str:
+def rough_text(value: Any, kind: str = "number") -> str:
     """A median or a measurement, to about four digits."""
     if kind != "number" or not isinstance(value, float):
         return value_text(value, kind)
@@ -66,16 +80,16 @@ def item_text(item: Any, form: str) -> str:
 
 
 class Wording:
-    """Says the terms that refer to `items`, for rows of this `form`."""
+    """Says the terms that refer to `items`, for rows of this `schema`."""
 
-    def __init__(self, items: Vocabulary, form: str) -> None:
-        self.items, self.form = items.values.tolist(), form
+    def __init__(self, items: Vocabulary, schema: Schema) -> None:
+        self.items, self.form, self.times = items.values.tolist(), schema.form, set(schema.times)
 
     def term(self, term: Term) -> str:
         if term.test == "has":
             return f"{'lacks' if term.negated else 'has'} {self._quoted(term)}"
         if term.test == "range":
-            return _range(term)
+            return _range(term, self._kind(term))
         if term.test == "length":
             return _length(term)
         value = "missing" if term.test == "missing" else self._quoted(term)
@@ -93,36 +107,22 @@ class Wording:
             clauses.append(f"has none of {self._set(lacked)}")
         return clauses or ["every row"]
 
-    def names(self, traits: Sequence[dict[Term, float]]) -> list[str]:
-        """A short name for each cluster. Those that would share one get all their traits."""
-        names = []
-        for each in traits:
-            faintest = FAINTEST_PART * max(each.values(), default=0)
-            strong = [term for term, discriminative in each.items() if discriminative >= faintest]
-            if strong and not strong[0].negated:
-                strong = [term for term in strong if not term.negated]
-            strong[2:] = [term for term in strong[2:] if term.test != "length"]
-            name = self._name(strong[:NAME_PARTS])
-            names.append(name if len(name) <= NAME_LENGTH else self._name(strong[: NAME_PARTS - 1]))
-        uses = Counter(names)
-        return [
-            name if uses[name] == 1 else self._name(list(each))
-            for name, each in zip(names, traits, strict=True)
-        ]
-
-    def _name(self, terms: list[Term]) -> str:
-        phrases = map(self._phrase, sorted(terms, key=lambda term: term.negated))
-        return ", ".join(phrases) or "nothing stands out"
+    def _kind(self, term: Term) -> str:
+        return "time" if term.column in self.times else term.kind
 
     def _set(self, terms: Sequence[Term]) -> str:
         return "{" + ", ".join(map(self._quoted, terms)) + "}"
 
-    def _value(self, term: Term) -> str:
+    def value(self, term: Term) -> str:
         item = self.items[term.item]
-        return item_text(item, self.form) if term.test == "has" else value_text(item[1], term.kind)
+        return (
+            item_text(item, self.form)
+            if term.test == "has"
+            else value_text(item[1], self._kind(term))
+        )
 
     def _quoted(self, term: Term) -> str:
-        text = self._value(term)
+        text = self.value(term)
         if _BLURS_A_RULE.search(text):
             return '"' + text.replace('"', '""') + '"'
         return text
@@ -140,30 +140,14 @@ class Wording:
             return f"at least {rule.need} of {{{', '.join(terms)}}}"
         return f"({' or '.join(terms)})" if rule.required else " or ".join(terms)
 
-    def _phrase(self, term: Term) -> str:
-        if term.test == "has":
-            return "no " * term.negated + self._value(term).strip()
-        if term.test == "missing":
-            return f"{term.column} {'known' if term.negated else 'missing'}"
-        if term.test == "is":
-            return f"{term.column}{' not ' if term.negated else '='}{self._value(term)}"
-        if term.test == "length":
-            some = "few" if term.low is None else "many" if term.high is None else "several"
-            return f"{some} items"
-        if term.low is not None and term.high is not None:
-            low, high = value_text(term.low, term.kind), value_text(term.high, term.kind)
-            return f"{term.column} {low} to {high}"
-        low, high = ("early", "late") if term.kind == "date" else ("low", "high")
-        return f"{low if term.low is None else high} {term.column}"
-
 
 def _qualifies(term: Term) -> bool:
     """Whether it reads best after the terms that say what a row has."""
     return term.negated or term.test == "length"
 
 
-def _range(term: Term) -> str:
-    low, high = (value_text(bound, term.kind) for bound in (term.low, term.high))
+def _range(term: Term, kind: str) -> str:
+    low, high = (value_text(bound, kind) for bound in (term.low, term.high))
     over, under = (">=", "<") if term.kind == "date" else (">", "<=")
     if term.low is None:
         return f"{term.column} {under} {high}"

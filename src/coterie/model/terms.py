@@ -10,6 +10,8 @@ from coterie.data.state import State, require
 from coterie.data.table import Kind
 
 MOST_TERMS = 4  # as many as a listener can hold in mind
+FEWEST_ROWS = 5  # that a stored value, or a quoted one of an ignored column, must stand for
+PRIVATE_FROM = 20  # rows. Fewer are a toy, of which nothing could be said under that floor.
 CALENDAR = -62_135_596_800, 253_402_300_799  # seconds of the years 1 to 9999, which SQL can name
 
 

@@ -1,4 +1,4 @@
-"""The geometry of the report's two drawings, for its template to turn into SVG."""
+"""The geometry of the report's drawings, for its template to turn into SVG."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -38,8 +38,7 @@ class MapChart:
 
 
 def map_chart(rowmap: RowMap, clusters: list[int]) -> MapChart:
-    upright = rowmap.scaled() * [1, -1] + [0, 1]
-    places = np.round(MAP_MARGIN + upright * (MAP_SIZE - 2 * MAP_MARGIN)).astype(int)
+    places = _places(rowmap)
     radius = float(np.clip(220 / np.sqrt(len(places)), 5, 12))
     drawn = np.where(np.isin(rowmap.labels, clusters), rowmap.labels, -1)
     paths = {
@@ -53,6 +52,41 @@ def map_chart(rowmap: RowMap, clusters: list[int]) -> MapChart:
         for name, values in zip(rowmap.axes, rowmap.points.T, strict=False)
     ]
     return MapChart(paths, labels, axes, len(places))
+
+
+def dots(rowmap: RowMap, labels: np.ndarray, clusters: list[int]) -> dict[int, str]:
+    """The same map under other labels, in few bytes: a path of round dots for each cluster."""
+    places, drawn = _places(rowmap), np.where(np.isin(labels, clusters), labels, -1)
+    return {
+        cluster: "".join(f"M{x} {y}h0" for x, y in places[drawn == cluster].tolist())
+        for cluster in np.unique(drawn).tolist()
+    }
+
+
+def _places(rowmap: RowMap) -> np.ndarray:
+    upright = rowmap.scaled() * [1, -1] + [0, 1]
+    return np.round(MAP_MARGIN + upright * (MAP_SIZE - 2 * MAP_MARGIN)).astype(int)
+
+
+@dataclass(frozen=True)
+class DendrogramChart:
+    order: list[int]  # the clusters from the top, one unit apart
+    path: str  # from the root at x = 0 to the clusters at x = 100
+
+
+def dendrogram_chart(joins: list[tuple[int, int]]) -> DendrogramChart | None:
+    if len(joins) < 2:
+        return None
+    members = {cluster: [cluster] for pair in joins for cluster in pair}
+    for kept, joined in joins:
+        members[kept] += members.pop(joined)
+    order = [cluster for each in members.values() for cluster in each]
+    tips, path = {cluster: (100.0, place + 0.5) for place, cluster in enumerate(order)}, ""
+    for step, (kept, joined) in enumerate(joins, 1):
+        x, (x1, y1), (x2, y2) = 100 - 100 * step / len(joins), tips[kept], tips[joined]
+        path += f"M{x1:.1f} {y1:.2f}H{x:.1f}V{y2:.2f}H{x2:.1f}"
+        tips[kept] = x, (y1 + y2) / 2
+    return DendrogramChart(order, path)
 
 
 @dataclass(frozen=True)

@@ -8,15 +8,17 @@ import numpy as np
 from coterie.data.baskets import Rows
 from coterie.data.sample import Examples
 from coterie.data.table import Table
-from coterie.explain.counting import groups_of
 from coterie.explain.features import standardised
 from coterie.explain.learning import features_of
+from coterie.kernels.neighbours import nearest_neighbours
+from coterie.kernels.pca import principal_axes
 from coterie.kernels.threads import serial_blas
 from coterie.model.explanation import MOST_EXPLAINED
 from coterie.model.model import Model
 
 MOST_POINTS = 2_500  # more would only overprint, and neighbours cost the square of this
 MOST_DIMENSIONS = 512
+VECTOR_AXES = 48  # principal axes of embeddings, beyond which is mostly noise
 FARTHEST = 4  # standard deviations: one wild cell must not decide a row's neighbours
 NEIGHBOURS = 12
 STRANGERS = 8  # that push each point in each step
@@ -41,6 +43,7 @@ def shape(cluster: int) -> str:
 
 @dataclass(frozen=True)
 class RowMap:
+    rows: Rows
     points: np.ndarray  # (rows, 2)
     labels: np.ndarray
     axes: tuple[str, ...]  # the columns, if the table has just two
@@ -72,14 +75,20 @@ def map_rows(model: Model[Any], examples: Examples | None) -> RowMap | None:
     random = np.random.default_rng(0)
     chosen = random.permutation(len(examples.rows))[:MOST_POINTS]
     rows, labels = examples.rows.take(chosen), examples.groups[chosen]
-    if isinstance(rows, Table) and (axes := _two_columns(rows, model)):
+    if (
+        model.schema.form == "table"
+        and isinstance(rows, Table)
+        and (axes := _two_columns(rows, model))
+    ):
         points = rows.numbers(axes)
         if (known := np.isfinite(points).all(axis=1)).any():
-            return RowMap(points[known], labels[known], axes)
+            return RowMap(rows.take(np.flatnonzero(known)), points[known], labels[known], axes)
     with serial_blas():
-        vectors = _vectors(rows, labels, model)
+        vectors = (
+            _directions(rows) if model.schema.form == "vectors" else _vectors(rows, labels, model)
+        )
         places = _lay_out(_start(vectors, random), _neighbours(vectors, random), random)
-    return RowMap(np.column_stack([places.real, places.imag]), labels, ())
+    return RowMap(rows, np.column_stack([places.real, places.imag]), labels, ())
 
 
 def _two_columns(table: Table, model: Model[Any]) -> tuple[str, ...]:
@@ -91,8 +100,7 @@ def _two_columns(table: Table, model: Model[Any]) -> tuple[str, ...]:
 def _vectors(rows: Rows, labels: np.ndarray, model: Model[Any]) -> np.ndarray:
     """The rows as numbers, each weighed by how much of its spread lies between the clusters."""
     largest = np.argsort(-model.sizes, kind="stable")[:MOST_EXPLAINED].tolist()
-    groups = groups_of(labels, largest, len(model.sizes))
-    features = features_of(model, Examples(rows, labels, len(rows)), largest)
+    features = features_of(model, Examples(rows.replace(weights=None), labels, len(rows)), largest)
     n_items, sizes = len(features.items), np.maximum(features.sizes, 1)[:, None]
     rates = features.totals[:n_items] / len(rows)
     between = ((features.counts[:, :n_items] - sizes * rates) ** 2 / sizes).sum(axis=0)
@@ -101,27 +109,40 @@ def _vectors(rows: Rows, labels: np.ndarray, model: Model[Any]) -> np.ndarray:
     for column in features.ordered if isinstance(rows, Table) else ():
         columns.append(standardised(column.values[:, None].astype(float)).clip(-FARTHEST, FARTHEST))
     vectors = np.hstack(columns)
-    if np.ptp(groups):
+    if np.ptp(features.groups):
         sums = features.members @ standardised(vectors)
         vectors *= np.sqrt((sums**2 / sizes).sum(axis=0) / len(rows))
     if not isinstance(rows, Table):  # long rows would be far from all others
-        vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+        vectors = _unit(vectors)
     return (vectors - vectors.mean(axis=0)).astype(np.float32)
 
 
+def _directions(rows: Any) -> np.ndarray:
+    """Embeddings along their principal axes, at unit length."""
+    vectors = _unit(rows.matrix.astype(np.float32))
+    vectors -= vectors.mean(axis=0)
+    return _unit(vectors @ principal_axes(vectors, VECTOR_AXES))
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+
+
 def _neighbours(vectors: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    squares = np.einsum("ij,ij->i", vectors, vectors)
-    distances = squares - 2 * vectors @ vectors.T  # less a constant in each row
+    if len(vectors) == 1:
+        return np.zeros((1, 1), int)
     # Without this, all copies of a row would cling to the same few of them.
-    distances += 1e-4 * squares.mean() * random.random(distances.shape, np.float32)
-    count = min(NEIGHBOURS, -(-len(vectors) // 4))
-    return np.argpartition(distances, count - 1, axis=1)[:, :count]
+    jitter = (0.01 * np.sqrt((vectors**2).sum() / len(vectors)) or 1) * random.random(
+        (len(vectors), 2)
+    )
+    points = np.hstack([vectors, jitter], dtype=np.float32)
+    return nearest_neighbours(points, min(NEIGHBOURS, -(-len(vectors) // 4)))[0]
 
 
 def _start(vectors: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """The first two principal components as complex numbers, which keep the broad picture."""
-    padded = np.pad(vectors, [(0, 0), (0, 2)])
-    components = padded @ np.linalg.eigh(padded.T @ padded)[1][:, :-3:-1]
+    padded = np.pad(vectors, [(0, 2), (0, 2)])
+    components = (padded @ principal_axes(padded, 2))[:-2].astype(float)
     return (3 * standardised(components) + random.normal(0, 0.05, components.shape)) @ [1, 1j]
 
 

@@ -1,0 +1,185 @@
+"""What SQL needs beyond one rule for each cluster: rules for the rest, and bounds for far rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from msgspec import structs
+
+from coterie.data.baskets import Rows
+from coterie.data.table import Table
+from coterie.explain.features import Features
+from coterie.explain.matching import Matcher
+from coterie.explain.thresholds import rounded
+from coterie.kernels.groupby import membership
+from coterie.model.explanation import Decision, Descriptions, Fact
+from coterie.model.terms import MOST_TERMS, Rule, Term
+
+SPLITS_PER_CLUSTER, MOST_SPLITS = 4, 64  # keeps the query short enough to read
+MOST_CLASSES = 32  # that a split weighs: the commonest among its rows
+SMALLEST_GAIN = 0.0005  # of the sample's rows, in Gini impurity
+EXCEPTION_WORTH = 0.5  # of its gain, since it makes a cluster's rule harder to read
+MOST_CLUSTERS = 400  # whose rules leave room for more under SQLite's limit on aggregates
+DIGIT_DISCOUNT = 0.02  # of a split's gain, for each digit of its threshold
+MOST_COVERING = 24  # items that show a row to be of a known kind
+UNCOVERED = 0.01  # the share of a cluster's rows that may lack all of those, and get -1
+
+MOST_BOUNDED = 40  # columns, the most important first
+PROBE_ROWS = 16
+PROBE_DISTANCES = 2.0 ** np.arange(-2, 11)  # beyond a column's usual range, in widths of that range
+
+Span = tuple[int, int]  # the features from the first up to the second
+
+
+@dataclass
+class _Node:
+    rows: np.ndarray
+    path: tuple[Span, ...]  # what its rows met on the way here
+    label: int
+    is_exception: bool  # its rows meet a cluster's own rule
+    gain: float = 0
+    span: Span = (0, 0)  # of its best split
+    children: tuple["_Node", ...] = ()  # the rows that meet the split, then the others
+
+
+def with_further_rules(own: Descriptions, features: Features) -> Descriptions:
+    """With rules for the rows that meet none, and exceptions where a rule takes many wrong rows.
+
+    Both are decision trees (CART, grown best first). Rules are tried in order, so each need only
+    name the splits that its rows met. Every further rule asks for something to be present, so a
+    row of unknown items or empty cells meets none.
+    """
+    if len(own.each) > MOST_CLUSTERS:
+        return structs.replace(own, further=())
+    matcher, taken_by = Matcher(features.rows, own.items), np.full(len(features.labels), -1)
+    for place in reversed(own.order):
+        taken_by[matcher.rule(own.each[place].rule)] = place
+    splitter, each, further = _Splitter(features), list(own.each), []
+    places = np.unique(taken_by).tolist()
+    roots = [splitter.node(np.flatnonzero(taken_by == place), (), place >= 0) for place in places]
+    _grow(roots, splitter, min(SPLITS_PER_CLUSTER * len(each), MOST_SPLITS))
+    for place, root in zip(places, roots, strict=True):
+        *named, last = _leaves(root)
+        paths = [(leaf.label, tuple(features.term(*span) for span in leaf.path)) for leaf in named]
+        decisions = [Decision(label, Rule(terms)) for label, terms in paths]
+        if place < 0:
+            further = decisions + splitter.cover(last)[0]
+            continue
+        rule, cluster = each[place].rule, each[place].cluster
+        ending = [Decision(last.label, Rule(()))] * bool(named and last.label != cluster)
+        if not features.of_table and not any(not t.negated and not t.is_range for t in rule.terms):
+            # A row of unknown items meets this rule too, so it must also hold a known one.
+            cover, n_left = splitter.cover(last)
+            if cover and n_left <= UNCOVERED * len(last.rows):
+                ending = [*cover, Decision(-1, Rule(()))]
+        each[place] = structs.replace(each[place], exceptions=tuple(decisions + ending))
+    return Descriptions(tuple(each), features.named_items, own.order, tuple(further), own.far)
+
+
+def _grow(leaves: list[_Node], splitter: "_Splitter", n_splits: int) -> None:
+    for _ in range(n_splits):
+        best = max(leaves, key=lambda leaf: leaf.gain)
+        if best.gain < max(SMALLEST_GAIN * len(splitter.labels), EXCEPTION_WORTH):
+            return
+        met = splitter.features.rows_with(*best.span)[best.rows]
+        best.children = (
+            splitter.node(best.rows[met], (*best.path, best.span), best.is_exception),
+            splitter.node(best.rows[~met], best.path, best.is_exception),
+        )
+        leaves = [leaf for leaf in leaves if leaf is not best] + list(best.children)
+
+
+def _leaves(node: _Node) -> list[_Node]:
+    """In the order of trial, less the splits that change no label."""
+    leaves = [leaf for child in node.children for leaf in _leaves(child)]
+    return leaves if any(leaf.label != node.label for leaf in leaves) else [node]
+
+
+class _Splitter:
+    """Scores every item, and every stretch of bins that is open at one end."""
+
+    def __init__(self, features: Features) -> None:
+        self.features, self.labels = features, features.labels
+        self.items = np.flatnonzero(features.support[: len(features.items)] >= features.floor)
+        runs = features.runs if features.of_table else features.runs[:1]  # any row has a length
+        cuts = np.setdiff1d(np.arange(runs[0], runs[-1]), runs)
+        after = np.searchsorted(runs, cuts)
+        self.firsts = np.concatenate([self.items, runs[after - 1], cuts])
+        self.stops = np.concatenate([self.items + 1, cuts, runs[after]])
+        digits = np.maximum(features.digits[self.firsts], features.digits[self.stops]).clip(0)
+        self.worth = 1 - DIGIT_DISCOUNT * digits
+
+    def node(self, rows: np.ndarray, path: tuple[Span, ...], is_exception: bool) -> _Node:
+        labels, classes, sizes = np.unique(self.labels[rows], False, True, True)
+        node = _Node(rows, path, int(labels[sizes.argmax()]), is_exception)
+        if len(labels) == 1 or len(path) == MOST_TERMS or not len(self.firsts):
+            return node
+        common = np.argsort(-sizes, kind="stable")[:MOST_CLASSES]
+        counts = membership(classes, len(labels)).tocsr()[common] @ self.features.matrix[rows]
+        under = np.pad(counts.toarray().cumsum(axis=1, dtype=float), [(0, 0), (1, 0)])
+        met, whole = under[:, self.stops] - under[:, self.firsts], sizes[common, None]
+        gains = (_purity(met) + _purity(whole - met) - _purity(whole)) * self.worth
+        gains[met.sum(axis=0) < self.features.floor] = 0
+        gains *= EXCEPTION_WORTH if is_exception else 1
+        best = (gains - 1e-9 * met.sum(axis=0)).argmax()  # of two sides of a cut, the smaller
+        return replace(node, gain=gains[best], span=(int(self.firsts[best]), int(self.stops[best])))
+
+    def cover(self, leaf: _Node) -> tuple[list[Decision], int]:
+        """Rules that take nearly all of a leaf's rows (greedy set cover), and how many are left."""
+        features, rows, terms = self.features, leaf.rows, []
+        if leaf.label < 0:
+            return [], 0
+        for column in features.ordered[:MOST_TERMS] if features.of_table else ():
+            if not (missing := column.missing[rows]).all():
+                terms.append(Term("missing", column.name, column.kind, negated=True))
+                rows = rows[missing]
+        for _ in range(MOST_COVERING if len(self.items) else 0):
+            counts = features.matrix[rows].sum(axis=0)[self.items]
+            if counts.max() < max(SMALLEST_GAIN * len(self.labels), 1):
+                break
+            item = int(self.items[counts.argmax()])
+            terms.append(features.term(item, item + 1))
+            rows = rows[~features.rows_with(item, item + 1)[rows]]
+        pools = (tuple(terms[at : at + MOST_TERMS]) for at in range(0, len(terms), MOST_TERMS))
+        rules = (Rule((), pool, 1) if pool[1:] else Rule(pool) for pool in pools)
+        return [Decision(leaf.label, rule) for rule in rules], len(rows)
+
+
+def _purity(counts: np.ndarray) -> np.ndarray:
+    """Rows less their Gini impurity, for each column of counts by class."""
+    return (counts**2).sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
+
+
+def far_bounds(
+    rows: Rows, labels: np.ndarray, facts: Sequence[Fact], label: Callable[[Rows], np.ndarray]
+) -> tuple[Term, ...]:
+    """Ranges in which the model gives -1, found by moving ordinary rows out along each column."""
+    placed = np.flatnonzero(labels >= 0)
+    if not (isinstance(rows, Table) and len(placed)):
+        return ()
+    kinds = dict(zip(rows.names, rows.kinds, strict=True))
+    facts = [fact for fact in facts if fact.usual and kinds.get(fact.name) == "number"]
+    facts = sorted(facts, key=lambda fact: -fact.importance)[:MOST_BOUNDED]
+    if not facts:
+        return ()
+    lows, highs = np.array([fact.usual for fact in facts]).T[:, :, None]
+    with np.errstate(all="ignore"):
+        reach = (highs - lows) * PROBE_DISTANCES
+        bounds = np.stack([rounded(lows - reach, np.floor), rounded(highs + reach, np.ceil)], 1)
+    shape = (*bounds.shape, PROBE_ROWS)
+    ordinary = placed[np.linspace(0, len(placed) - 1, PROBE_ROWS).astype(int)]
+    ordinary_rows = rows.select(rows.names).take(ordinary)
+    terms = []
+    for fact, sides in zip(facts, bounds, strict=True):
+        columns = dict(ordinary_rows.take(np.tile(np.arange(PROBE_ROWS), sides.size)).columns)
+        columns[fact.name] = replace(columns[fact.name], values=np.repeat(sides, PROBE_ROWS))
+        are_far = (label(Table(list(columns.values()))).reshape(shape[1:]) < 0).mean(axis=2) > 0.75
+        values = rows.columns[fact.name].values[placed]
+        are_far[0] &= sides[0] < np.fmin.reduce(values)
+        are_far[1] &= sides[1] >= np.fmax.reduce(values)
+        for end, side, far in zip(
+            ("high", "low"), sides, are_far & np.isfinite(sides), strict=True
+        ):
+            if far.any():
+                terms.append(Term("range", fact.name, **{end: float(side[far.argmax()])}))  # type: ignore[arg-type]
+    return tuple(terms)

@@ -1,0 +1,108 @@
+"""A short name for each cluster, which is its own and is true of most of its rows."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
+from math import floor
+
+import numpy as np
+from msgspec.structs import replace
+
+from coterie.explain.features import Features
+from coterie.explain.traits import Trait
+from coterie.explain.wording import Wording
+
+NAME_PARTS = 3
+NAME_LENGTH = 56  # a third part is added only if the name stays within this
+FAINTEST_PART = 0.25  # of the first part's score
+LONG_COLUMN = 30  # characters: a survey's question, more than a column's name
+SHARED_WORDS = 3  # at an end of two questions, which show them to be of one battery
+NAMELESS = "nothing stands out"
+
+
+def name_clusters(traits: Sequence[list[Trait]], wording: Wording, features: Features) -> list[str]:
+    """Those that would share a name get all their traits, and then the traits' thresholds."""
+    short = shortened(features.kinds)
+    whole = {
+        column.name
+        for column in features.ordered
+        if not (column.values > np.floor(column.values)).any()
+    }
+
+    def phrase(trait: Trait, in_full: bool) -> str:
+        term = replace(trait.term, column=short.get(trait.term.column, trait.term.column))
+        if term.test == "has":
+            return "no " * term.negated + wording.value(term).strip()
+        if trait.inside <= 0.5:
+            return f"more often {phrase(trait._replace(inside=1), in_full=True)}"
+        if term.test == "missing":
+            return f"{term.column} {'known' if term.negated else 'missing'}"
+        if term.test == "is":
+            return f"{term.column}{' not ' if term.negated else '='}{wording.value(term)}"
+        if term.low is not None and term.high is not None and term.test == "range":
+            if term.kind != "number" or trait.term.column not in whole - wording.times:
+                return wording.term(term)
+            least, most = floor(term.low) + 1, floor(term.high)
+            return f"{term.column} {least} to {most}" if least < most else f"{term.column}={most}"
+        if in_full or trait.outside >= 0.5:  # what most other rows have is neither high nor low
+            return wording.term(term).removeprefix("has " * (term.test == "length"))
+        if term.test == "length":
+            return (
+                f"{'few' if term.low is None else 'many' if term.high is None else 'several'} items"
+            )
+        is_moment = term.kind == "date" or term.column in wording.times
+        low, high = ("early", "late") if is_moment else ("low", "high")
+        return f"{low if term.low is None else high} {term.column}"
+
+    def name(parts: list[Trait], in_full: bool = False) -> str:
+        ordered = sorted(parts, key=lambda trait: trait.term.negated)
+        return ", ".join(phrase(trait, in_full) for trait in ordered) or NAMELESS
+
+    names = []
+    for strong in map(_strong, traits):
+        longest = name(strong[:NAME_PARTS])
+        names.append(longest if len(longest) <= NAME_LENGTH else name(strong[: NAME_PARTS - 1]))
+    for in_full in False, True:
+        uses = Counter(names)
+        pairs = zip(names, traits, strict=True)
+        names = [old if uses[old] == 1 else name(each, in_full) for old, each in pairs]
+    return names
+
+
+def _strong(traits: list[Trait]) -> list[Trait]:
+    """An item names a cluster even if few of its rows hold it, as a topic's word does."""
+    traits = [each for each in traits if each.inside > 0.5 or each.term.test == "has"] or traits[:1]
+    faintest = FAINTEST_PART * max((each.score for each in traits), default=0)
+    strong = [each for each in traits if each.score >= faintest]
+    if strong and not strong[0].term.negated:
+        strong = [each for each in strong if not each.term.negated]
+    return strong[:2] + [each for each in strong[2:] if each.term.test != "length"]
+
+
+def distinct(names: dict[int, str], given: dict[int, str]) -> dict[int, str]:
+    """The user's names, and the others with their number wherever two would be alike."""
+    uses = Counter((names | given).values())
+    return {
+        each: name if uses[name] == 1 else f"{name} ({each})" for each, name in names.items()
+    } | given
+
+
+def shortened(columns: Iterable[str]) -> dict[str, str]:
+    """Long questions, each less the words that it shares at either end with another."""
+    words = {
+        name: re.findall(r"[^\s_]+[\s_]*", name) for name in columns if len(name) > LONG_COLUMN
+    }
+    for _ in "start", "end":
+        batteries = defaultdict(list)
+        for name, parts in words.items():
+            batteries[tuple(parts[:SHARED_WORDS])].append(name)
+        for names in batteries.values():
+            places = zip(*(words[name][:-1] for name in names), strict=False)
+            shared = (
+                sum(takewhile(bool, (len(set(each)) == 1 for each in places))) if names[1:] else 0
+            )
+            words |= {name: words[name][shared:][::-1] for name in names}
+    short = {name: "".join(parts).strip(" _-:?.[]") for name, parts in words.items()}
+    uses = Counter([*short.values(), *columns])
+    return {name: text for name, text in short.items() if text and uses[text] == 1}
