@@ -16,7 +16,6 @@ from coterie.data.table import Column, Table
 from coterie.explain.counting import members_of
 from coterie.explain.features import Features
 from coterie.explain.matching import Matcher
-from coterie.explain.texts import template
 from coterie.explain.thresholds import rounded
 from coterie.explain.traits import FAINTEST, contrast
 from coterie.explain.views import text_of
@@ -89,7 +88,11 @@ def find_exemplars(features: Features, descriptions: Descriptions) -> list[Exemp
         if bought is not None and (rates := _telling_items(bought, members, features.is_first)):
             profiles = {"items": rates} | profiles
         texts = [] if text is None else _texts(text, ranked)
-        pattern = template(text, members) if text is not None and schema.is_log else None
+        pattern = None
+        if text is not None and schema.is_log:
+            from coterie.explain.texts import template
+
+            pattern = template(text, members)
         return Exemplar(items, cells, n_omitted, medians, profiles, texts, pattern)
 
     groups = zip(

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from msgspec.structs import replace
-from scipy.special import xlogy
 
 from coterie.data.table import Column
 from coterie.data.vocabulary import Vocabulary
@@ -111,7 +110,7 @@ def _uncertainty_coefficient(joint: np.ndarray) -> np.ndarray:
 
     def entropy(counts: np.ndarray) -> np.ndarray:  # times the number of rows
         total = counts.sum(axis=0)
-        return xlogy(total, total) - xlogy(counts, counts).sum(axis=0)
+        return total * np.log(total.clip(1)) - (counts * np.log(counts.clip(1))).sum(axis=0)
 
     clusters, values = joint.sum(axis=1), joint.sum(axis=0)
     information = entropy(clusters) - entropy(joint).sum(axis=0)

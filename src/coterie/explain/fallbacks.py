@@ -1,18 +1,15 @@
-"""What SQL needs beyond one rule for each cluster: rules for the rest, and bounds for far rows."""
+"""What SQL needs beyond one rule for each cluster: rules for the rest, and exceptions."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from msgspec import structs
 
-from coterie.data.baskets import Rows
-from coterie.data.table import Table
 from coterie.explain.features import Features
 from coterie.explain.matching import Matcher
-from coterie.explain.thresholds import rounded
-from coterie.kernels.groupby import membership
-from coterie.model.explanation import Decision, Descriptions, Fact
+from coterie.explain.search import as_lists
+from coterie.kernels.jit import kernel
+from coterie.model.explanation import Decision, Descriptions
 from coterie.model.terms import MOST_TERMS, Rule, Term
 
 SPLITS_PER_CLUSTER, MOST_SPLITS = 4, 64  # keeps the query short enough to read
@@ -23,10 +20,6 @@ MOST_CLUSTERS = 400  # whose rules leave room for more under SQLite's limit on a
 DIGIT_DISCOUNT = 0.02  # of a split's gain, for each digit of its threshold
 MOST_COVERING = 24  # items that show a row to be of a known kind
 UNCOVERED = 0.01  # the share of a cluster's rows that may lack all of those, and get -1
-
-MOST_BOUNDED = 40  # columns, the most important first
-PROBE_ROWS = 16
-PROBE_DISTANCES = 2.0 ** np.arange(-2, 11)  # beyond a column's usual range, in widths of that range
 
 Span = tuple[int, int]  # the features from the first up to the second
 
@@ -107,22 +100,25 @@ class _Splitter:
         self.firsts = np.concatenate([self.items, runs[after - 1], cuts])
         self.stops = np.concatenate([self.items + 1, cuts, runs[after]])
         digits = np.maximum(features.digits[self.firsts], features.digits[self.stops]).clip(0)
+        self.by_row = as_lists(features.matrix)
         self.worth = 1 - DIGIT_DISCOUNT * digits
 
     def node(self, rows: np.ndarray, path: tuple[Span, ...], is_exception: bool) -> _Node:
-        labels, classes, sizes = np.unique(self.labels[rows], False, True, True)
-        node = _Node(rows, path, int(labels[sizes.argmax()]), is_exception)
-        if len(labels) == 1 or len(path) == MOST_TERMS or not len(self.firsts):
+        sizes = np.bincount(self.labels[rows] + 1)
+        node = _Node(rows, path, int(sizes.argmax()) - 1, is_exception)
+        if sizes.max() == len(rows) or len(path) == MOST_TERMS or not len(self.firsts):
             return node
-        common = np.argsort(-sizes, kind="stable")[:MOST_CLASSES]
-        counts = membership(classes, len(labels)).tocsr()[common] @ self.features.matrix[rows]
-        under = np.pad(counts.toarray().cumsum(axis=1, dtype=float), [(0, 0), (1, 0)])
-        met, whole = under[:, self.stops] - under[:, self.firsts], sizes[common, None]
-        gains = (_purity(met) + _purity(whole - met) - _purity(whole)) * self.worth
-        gains[met.sum(axis=0) < self.features.floor] = 0
-        gains *= EXCEPTION_WORTH if is_exception else 1
-        best = (gains - 1e-9 * met.sum(axis=0)).argmax()  # of two sides of a cut, the smaller
-        return replace(node, gain=gains[best], span=(int(self.firsts[best]), int(self.stops[best])))
+        common = np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), MOST_CLASSES)]
+        classes = np.full(len(sizes), len(common))
+        classes[common] = np.arange(len(common))
+        under = np.zeros((len(self.features.totals) + 1, len(common) + 1), np.int32)
+        candidates = self.firsts, self.stops, self.worth, self.features.floor
+        sizes = np.bincount(classes, sizes, len(common) + 1)
+        gain, best = _best_split(
+            rows, classes[self.labels[rows] + 1], sizes, *self.by_row, under, *candidates
+        )
+        span = int(self.firsts[best]), int(self.stops[best])
+        return replace(node, gain=gain * (EXCEPTION_WORTH if is_exception else 1), span=span)
 
     def cover(self, leaf: _Node) -> tuple[list[Decision], int]:
         """Rules that take nearly all of a leaf's rows (greedy set cover), and how many are left."""
@@ -145,41 +141,41 @@ class _Splitter:
         return [Decision(leaf.label, rule) for rule in rules], len(rows)
 
 
-def _purity(counts: np.ndarray) -> np.ndarray:
-    """Rows less their Gini impurity, for each column of counts by class."""
-    return (counts**2).sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
+@kernel
+def _best_split(
+    rows: np.ndarray,
+    classes: np.ndarray,
+    sizes: np.ndarray,
+    starts: np.ndarray,
+    features: np.ndarray,
+    under: np.ndarray,
+    firsts: np.ndarray,
+    stops: np.ndarray,
+    worth: np.ndarray,
+    fewest: int,
+) -> tuple[float, int]:
+    """The span that most lowers the Gini impurity, and by how many rows.
 
-
-def far_bounds(
-    rows: Rows, labels: np.ndarray, facts: Sequence[Fact], label: Callable[[Rows], np.ndarray]
-) -> tuple[Term, ...]:
-    """Ranges in which the model gives -1, found by moving ordinary rows out along each column."""
-    placed = np.flatnonzero(labels >= 0)
-    if not (isinstance(rows, Table) and len(placed)):
-        return ()
-    kinds = dict(zip(rows.names, rows.kinds, strict=True))
-    facts = [fact for fact in facts if fact.usual and kinds.get(fact.name) == "number"]
-    facts = sorted(facts, key=lambda fact: -fact.importance)[:MOST_BOUNDED]
-    if not facts:
-        return ()
-    lows, highs = np.array([fact.usual for fact in facts]).T[:, :, None]
-    with np.errstate(all="ignore"):
-        reach = (highs - lows) * PROBE_DISTANCES
-        bounds = np.stack([rounded(lows - reach, np.floor), rounded(highs + reach, np.ceil)], 1)
-    shape = (*bounds.shape, PROBE_ROWS)
-    ordinary = placed[np.linspace(0, len(placed) - 1, PROBE_ROWS).astype(int)]
-    ordinary_rows = rows.select(rows.names).take(ordinary)
-    terms = []
-    for fact, sides in zip(facts, bounds, strict=True):
-        columns = dict(ordinary_rows.take(np.tile(np.arange(PROBE_ROWS), sides.size)).columns)
-        columns[fact.name] = replace(columns[fact.name], values=np.repeat(sides, PROBE_ROWS))
-        are_far = (label(Table(list(columns.values()))).reshape(shape[1:]) < 0).mean(axis=2) > 0.75
-        values = rows.columns[fact.name].values[placed]
-        are_far[0] &= sides[0] < np.fmin.reduce(values)
-        are_far[1] &= sides[1] >= np.fmax.reduce(values)
-        for end, side, far in zip(
-            ("high", "low"), sides, are_far & np.isfinite(sides), strict=True
-        ):
-            if far.any():
-                terms.append(Term("range", fact.name, **{end: float(side[far.argmax()])}))  # type: ignore[arg-type]
-    return tuple(terms)
+    `under` is filled with each class's entries before each feature.
+    """
+    for place in range(len(rows)):
+        for entry in range(starts[rows[place]], starts[rows[place] + 1]):
+            under[features[entry] + 1, classes[place]] += 1
+    for feature in range(1, len(under)):
+        for each in range(under.shape[1]):
+            under[feature, each] += under[feature - 1, each]
+    most, best = 0.0, 0
+    for span in range(len(firsts)):
+        n_met = inside = outside = whole = 0.0
+        for each in range(len(sizes)):
+            met = float(under[stops[span], each] - under[firsts[span], each])
+            n_met += met
+            inside += met**2
+            outside += (sizes[each] - met) ** 2
+            whole += sizes[each] ** 2
+        if fewest <= n_met < len(rows):
+            gain = inside / n_met + outside / (len(rows) - n_met) - whole / len(rows)
+            gain = gain * worth[span] - 1e-9 * n_met  # of a cut's two sides, the smaller is named
+            if gain > most:
+                most, best = gain, span
+    return most, best

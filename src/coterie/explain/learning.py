@@ -8,13 +8,13 @@ from msgspec.structs import replace
 
 from coterie.data.sample import Examples
 from coterie.data.vocabulary import Vocabulary
+from coterie.explain.bounds import far_bounds
 from coterie.explain.counting import count
 from coterie.explain.facts import learn_facts, widened
-from coterie.explain.fallbacks import far_bounds, with_further_rules
+from coterie.explain.fallbacks import with_further_rules
 from coterie.explain.features import Features
 from coterie.explain.naming import distinct, name_clusters
 from coterie.explain.search import Search
-from coterie.explain.texts import template, topic_names
 from coterie.explain.traits import Trait, find_traits
 from coterie.explain.views import readable, text_of
 from coterie.explain.wording import Wording
@@ -103,6 +103,8 @@ def _names(
 ) -> list[str]:
     schema = features.schema
     if (text := text_of(features.rows, schema)) is not None:
+        from coterie.explain.texts import template, topic_names
+
         if not schema.is_log:
             return topic_names(text, features, groups)
         members = (np.flatnonzero((features.groups == g) & features.is_first) for g in groups)

@@ -5,13 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from math import floor
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
+from coterie.data.column import Column
 from coterie.explain.features import Features
 from coterie.explain.traits import Trait
-from coterie.explain.wording import Wording
+from coterie.explain.wording import SECONDS_A_DAY, Wording, value_text
 
 NAME_PARTS = 3
 NAME_LENGTH = 56  # a third part is added only if the name stays within this
@@ -24,11 +26,7 @@ NAMELESS = "nothing stands out"
 def name_clusters(traits: Sequence[list[Trait]], wording: Wording, features: Features) -> list[str]:
     """Those that would share a name get all their traits, and then the traits' thresholds."""
     short = shortened(features.kinds)
-    whole = {
-        column.name
-        for column in features.ordered
-        if not (column.values > np.floor(column.values)).any()
-    }
+    columns = {column.name: column for column in features.ordered}
 
     def phrase(trait: Trait, in_full: bool) -> str:
         term = replace(trait.term, column=short.get(trait.term.column, trait.term.column))
@@ -41,10 +39,8 @@ def name_clusters(traits: Sequence[list[Trait]], wording: Wording, features: Fea
         if term.test == "is":
             return f"{term.column}{' not ' if term.negated else '='}{wording.value(term)}"
         if term.low is not None and term.high is not None and term.test == "range":
-            if term.kind != "number" or trait.term.column not in whole - wording.times:
-                return wording.term(term)
-            least, most = floor(term.low) + 1, floor(term.high)
-            return f"{term.column} {least} to {most}" if least < most else f"{term.column}={most}"
+            ends = _ends(trait.term, columns[trait.term.column])
+            return f"{term.column}{ends}" if ends else wording.term(term)
         if in_full or trait.outside >= 0.5:  # what most other rows have is neither high nor low
             return wording.term(term).removeprefix("has " * (term.test == "length"))
         if term.test == "length":
@@ -68,6 +64,21 @@ def name_clusters(traits: Sequence[list[Trait]], wording: Wording, features: Fea
         pairs = zip(names, traits, strict=True)
         names = [old if uses[old] == 1 else name(each, in_full) for old, each in pairs]
     return names
+
+
+def _ends(term: Any, column: Column) -> str | None:
+    """A range as "3 to 12", if it can be said with both ends included."""
+    low, high, values = term.low, term.high, column.values
+    if term.kind == "date":
+        if low % SECONDS_A_DAY or high % SECONDS_A_DAY:
+            return None
+        high -= SECONDS_A_DAY
+    elif not column.is_time and not (values > np.floor(values)).any():
+        low, high = floor(low) + 1, floor(high)
+    elif (values == term.bounds[0]).any():
+        return None
+    first, last = (value_text(end, "time" if column.is_time else term.kind) for end in (low, high))
+    return f" {first} to {last}" if low < high else f"={last}"
 
 
 def _strong(traits: list[Trait]) -> list[Trait]:

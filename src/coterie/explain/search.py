@@ -60,8 +60,8 @@ class Search:
         self.features = features
         self.n_items = len(features.items)
         self.costs = np.where(features.digits < 0, 0, BOUND_COST + DIGIT_COST * features.digits)
-        self.by_row = _lists(features.matrix)
-        self.by_feature = _lists(features.holders)
+        self.by_row = as_lists(features.matrix)
+        self.by_feature = as_lists(features.holders)
         self.width = int(np.clip(BEAM_BUDGET // features.n_groups, 1, WIDEST_BEAM))
         self.votes = np.empty(len(features.groups), np.int8)
         self.tally = np.empty((2, len(features.totals)), np.int32)
@@ -178,5 +178,5 @@ def _ranked(drafts: Iterable[Draft]) -> list[Draft]:
     return sorted((draft for draft in drafts if draft.picks), key=lambda draft: -draft.score)
 
 
-def _lists(matrix: sparse.sparray) -> tuple[np.ndarray, np.ndarray]:
+def as_lists(matrix: sparse.sparray) -> tuple[np.ndarray, np.ndarray]:
     return matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32)

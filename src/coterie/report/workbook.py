@@ -7,6 +7,7 @@ from datetime import date
 from functools import cache
 from itertools import chain
 from tempfile import TemporaryDirectory
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,10 @@ MOST_ROWS, MOST_COLUMNS, LONGEST_CELL = (1 << 20) - 1, 1 << 14, (1 << 15) - 1  #
 LARGEST_EXACT = 10**15  # Excel keeps 15 digits, so a longer id goes as text
 FIRST_DAY = date(1900, 3, 1)  # from which Excel's calendar is right
 MOST_PROFILED = 200  # clusters
-NARROWEST, WIDEST = 9, 48  # characters
+MOST_AMOUNTS = 5
+NARROWEST, WIDEST = 7, 48  # characters
+LINE_HEIGHT, MOST_LINES = 15, 8
+HEADER = {"bold": True, "bottom": 1, "bg_color": "#e8eef7", "text_wrap": True, "valign": "top"}
 PERCENT, AMOUNT = "0.0%", "#,##0.00"
 SHARES = {"share", "precision", "recall", "stability", "importance", "share_before", "share_after"}
 
@@ -50,14 +54,7 @@ def summary_sheets(summary: Summary, data: Any) -> list[Sheet]:
     model, segments, others = summary.model, as_frame(summary), []
     if data is not None or model.examples is not None:
         profiled, names = profile(model, data), names_of(model) | {-1: "no cluster"}
-        shares = profiled.filter((pl.col("statistic") == "share") & (pl.col("column") != "rows"))
-        amounts = [
-            pl.Series(
-                f"share of {line['column']}", [line.get(str(each)) for each in summary.numbers]
-            )
-            for line in shares.head(8).iter_rows(named=True)
-            if _is_amount(line, profiled)
-        ]
+        amounts = _amounts(summary, profiled)
         segments = segments.select(
             "cluster",
             "name",
@@ -82,10 +79,19 @@ def summary_sheets(summary: Summary, data: Any) -> list[Sheet]:
     return [Sheet("Segments", [segments[filled]], notes=notes), *others]
 
 
-def _is_amount(shares: dict[str, Any], profiled: pl.DataFrame) -> bool:
-    """Whether some cluster holds far more of this column than of the rows, as with revenue."""
-    rows = profiled.row(1, named=True)
-    return any((shares[each] or 0) > 1.5 * rows[each] + 0.05 for each in profiled.columns[4:])
+def _amounts(summary: Summary, profiled: pl.DataFrame) -> list[pl.Series]:
+    """Each cluster's share of a few columns: the ignored ones, then the most unevenly spread."""
+    rows, *lines = profiled.filter(statistic="share").to_dicts()
+    titles = list(map(str, summary.numbers))
+
+    def rank(line: dict[str, Any]) -> tuple[bool, float]:
+        unevenness = sum(abs((line.get(each) or 0) - rows.get(each, 0)) for each in titles)
+        return line["column"] not in summary.model.schema.described, -unevenness
+
+    return [
+        pl.Series(f"share of {line['column']}", list(map(line.get, titles)), pl.Float64)
+        for line in sorted(lines, key=rank)[:MOST_AMOUNTS]
+    ]
 
 
 def write_workbook(sheets: Iterable[Sheet], path: str | os.PathLike[str]) -> None:
@@ -108,23 +114,27 @@ def _fill(page: Any, sheet: Sheet, style: Callable[..., Any]) -> None:
     if first.width > MOST_COLUMNS:
         raise DataError(f"A sheet holds {MOST_COLUMNS:,} columns. Name an --id, or write .csv.")
     layout = {} if sheet.is_data else {"text_wrap": True, "valign": "top"}
-    for at, column in enumerate(first.head(200)):
-        longest: Any = 17 * column.dtype.is_temporal()
-        if column.dtype == pl.String:
-            longest = column.str.len_chars().max() or 0
-        page.set_column(at, at, min(max(longest, min(len(column.name), 20), NARROWEST) + 3, WIDEST))
-        page.write_string(
-            0,
-            at,
-            column.name,
-            style(bold=True, bottom=1, bg_color="#e8eef7", text_wrap=True, valign="top"),
+    widths = list(map(_width, first.head(200)))
+
+    def make_room(row: int, cells: Sequence[Any]) -> None:  # not every program does so by itself
+        lines = (
+            len(wrap(c, w - 4)) for c, w in zip(cells, widths, strict=True) if isinstance(c, str)
         )
+        page.set_row(row, LINE_HEIGHT * min(max(lines, default=1), MOST_LINES) + 3)
+
+    make_room(0, first.columns)
+    for at, column in enumerate(first):
+        page.set_column(at, at, widths[at])
+        side = {"align": "right", "indent": 2} if column.dtype.is_numeric() else {"indent": 1}
+        page.write_string(0, at, column.name, style(**HEADER, **side))
     for frame in chain([first], frames):
         check_rows(row + len(frame))
         writers = [_writer(page, column, style, layout) for column in frame]
         is_profile = not sheet.is_data and frame.columns[1:2] == ["statistic"]
         for cells in frame.iter_rows():
             row += 1
+            if not sheet.is_data:
+                make_room(row, cells)
             own = {"mean": AMOUNT, "count": "#,##0"}.get(cells[1], PERCENT) if is_profile else None
             for at, cell in enumerate(cells):
                 if cell is None:
@@ -134,16 +144,25 @@ def _fill(page: Any, sheet: Sheet, style: Callable[..., Any]) -> None:
                 else:
                     writers[at](row, at, cell)
     page.freeze_panes(1, 0)
+    page.set_landscape()
+    page.fit_to_pages(1, 0)
     page.autofilter(0, 0, row, first.width - 1)
     for at, note in enumerate(sheet.notes, row + 2):
         page.write_string(at, 0, note, style(italic=True))
+
+
+def _width(column: pl.Series) -> int:
+    longest: Any = 17 * column.dtype.is_temporal()
+    if column.dtype == pl.String:
+        longest = column.str.len_chars().max() or 0
+    return min(max(longest, min(len(column.name), 22), NARROWEST) + 5, WIDEST)
 
 
 def _writer(
     page: Any, column: pl.Series, style: Callable[..., Any], layout: dict[str, Any]
 ) -> Callable[[int, int, Any], None]:
     """Only these typed calls write cells, so no text becomes a formula, a link or a number."""
-    plain, dtype = style(**layout) if layout else None, column.dtype
+    plain, dtype = style(indent=1, **layout), column.dtype
 
     def text(row: int, at: int, cell: Any) -> None:
         cell = "|".join(map(str, cell)) if isinstance(cell, list) else str(cell)
