@@ -112,10 +112,20 @@ class _Splitter:
         classes = np.full(len(sizes), len(common))
         classes[common] = np.arange(len(common))
         under = np.zeros((len(self.features.totals) + 1, len(common) + 1), np.int32)
-        candidates = self.firsts, self.stops, self.worth, self.features.floor
-        sizes = np.bincount(classes, sizes, len(common) + 1)
+        sizes, of_rows = (
+            np.bincount(classes, sizes, len(common) + 1),
+            classes[self.labels[rows] + 1],
+        )
         gain, best = _best_split(
-            rows, classes[self.labels[rows] + 1], sizes, *self.by_row, under, *candidates
+            rows,
+            of_rows,
+            sizes,
+            *self.by_row,
+            under,
+            self.firsts,
+            self.stops,
+            self.worth,
+            self.features.floor,
         )
         span = int(self.firsts[best]), int(self.stops[best])
         return replace(node, gain=gain * (EXCEPTION_WORTH if is_exception else 1), span=span)
