@@ -130,6 +130,12 @@ def test_dask_gives_what_memory_gives_whatever_the_first_partition_holds(data):
         assert local.n_clusters_ > 1
 
 
+def test_lists_that_dask_has_turned_into_text_are_still_lists():
+    frame = pd.DataFrame({"tags": LISTS})
+    found = coterie.cluster(dask.dataframe.from_pandas(frame, 3)).labels_.compute()
+    assert found.tolist() == coterie.cluster(frame).labels_.tolist()
+
+
 def test_labels_of_a_shuffled_dask_frame_are_in_its_order_or_refused():
     frame = pd.DataFrame({"x": SIZES, "tie": np.arange(len(LATE)) % 7})
     frame["rank"] = random.permutation(len(frame))

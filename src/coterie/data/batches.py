@@ -43,6 +43,10 @@ class Batches(ABC):
     def first(self) -> Any:
         """Some of the data, not yet read, from which to learn the schema."""
 
+    def overview(self) -> Any:
+        """Enough of the data, not yet read, to choose a method by."""
+        return self.first()
+
     @abstractmethod
     def total(self, stage: str, summarise: Callable[[Any], Summary]) -> Summary:
         """The sum of the batches' summaries."""

@@ -66,10 +66,10 @@ def column_from_codes(name: str, codes: np.ndarray, values: list[Any]) -> Column
     if types == {time}:
         seconds = [t.hour * 3600 + t.minute * 60 + t.second + t.microsecond / 1e6 for t in values]
         return Column(name, "number", np.array([*seconds, np.nan])[codes], is_time=True)
-    if nested.is_printed_list(values[0]) and nested.are_vectors(
-        map(nested.parse_list, values[: nested.GLANCE])
+    if nested.is_printed_vector(values[0]) and nested.are_vectors(
+        map(nested.parse_vector, values[: nested.GLANCE])
     ):
-        return _column_of_lists(name, objects([*map(nested.parse_list, values), None])[codes])
+        return _column_of_lists(name, objects([*map(nested.parse_vector, values), None])[codes])
     return column_of_categories(name, codes, values)
 
 

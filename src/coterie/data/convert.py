@@ -121,6 +121,8 @@ def _from_series(table: Table) -> Any:
     (column,) = table.columns.values()
     if column.kind == "list":
         return _from_list(column.values.tolist())
+    if items.holds_printed_lists(table):
+        return table
     if column.kind == "category" and isinstance(cells.first_present(column.categories.values), str):
         table = table if table.has_names else table.renamed([TEXT])
         return table.replace(text=table.names[0])

@@ -18,7 +18,8 @@ from coterie.data.spool import Spool
 from coterie.errors import DataError, RowError
 
 FAN_IN = 4  # summaries added by one task: few enough to hold at once, and a shallow tree
-PREVIEW_ROWS = 2_000  # of all partitions together: enough to show what the columns hold
+PREVIEW_ROWS = 20_000  # of all partitions: enough to tell thousands of categories from ids
+FIRST_ROWS = 500  # of those show what each column holds, and are quick to embed
 
 
 class DaskBatches(Batches):
@@ -49,6 +50,9 @@ class DaskBatches(Batches):
         return cls([_once(job) for job in jobs])
 
     def first(self) -> Any:
+        return preview(self.overview(), FIRST_ROWS)
+
+    def overview(self) -> Any:
         """Rows from the first partition if they leave no doubt, and else from every partition."""
         if self._preview is None:
             found = delayed(_preview)(self.partitions[0], PREVIEW_ROWS).compute()

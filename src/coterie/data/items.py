@@ -12,6 +12,7 @@ import numpy as np
 from coterie.data.baskets import Baskets, as_counts
 from coterie.data.cells import Numbering, is_missing, without_missing
 from coterie.data.column import Column
+from coterie.data.nested import parse_items
 from coterie.data.table import BLOCK_CELLS, MatrixTable, Table
 from coterie.data.vocabulary import Vocabulary, column_numbers, objects
 from coterie.errors import DataError, RowError
@@ -151,7 +152,15 @@ def cells_as_items(table: Table) -> Baskets:
 
 
 def holds_lists(table: Table) -> bool:
-    return len(table.names) == 1 and table.kinds[0] in ("list", "vector")
+    return table.kinds in (("list",), ("vector",)) or holds_printed_lists(table)
+
+
+def holds_printed_lists(table: Table) -> bool:
+    """Whether its one column is lists that became text, as Dask makes them unless told not to."""
+    if table.kinds != ("category",):
+        return False
+    texts = table.columns[table.names[0]].categories.values[:GLANCE]
+    return len(texts) > 0 and all(isinstance(parse_items(text), list) for text in texts)
 
 
 def are_measurements(counted: Baskets) -> bool:
@@ -167,7 +176,12 @@ def are_measurements(counted: Baskets) -> bool:
 def listed_as_items(table: Table) -> Baskets:
     """The lists of one column, or else each cell as an item, whichever column it stands in."""
     if holds_lists(table):
-        baskets = from_lists(table.columns[table.names[0]].values.tolist())
+        (column,) = table.columns.values()
+        if column.is_nested:
+            baskets = from_lists(column.values.tolist())
+        else:
+            lists = objects([*map(parse_items, column.categories.values), None])
+            baskets = from_lists(lists[column.values].tolist())
         return replace(baskets, passthrough=table.passthrough, weights=table.weights)
     cells, items = _shared_codes(table)
     return _from_grid(cells, items, table)

@@ -1,6 +1,7 @@
 """Cells that hold lists: are they vectors, or items?"""
 
 import re
+from ast import literal_eval
 from collections.abc import Sequence
 from itertools import islice
 from typing import Any
@@ -63,12 +64,20 @@ def _are_numbers(cell: Any) -> bool:
     return all(isinstance(value, int | float | np.number) for value in cell)
 
 
-def is_printed_list(text: Any) -> bool:
+def is_printed_vector(text: Any) -> bool:
     """Whether it is numbers as JSON, NumPy or a database prints them, such as [0.1, -0.3]."""
     return isinstance(text, str) and bool(_PRINTED(text))
 
 
-def parse_list(text: Any) -> Any:
+def parse_items(text: Any) -> Any:
+    """The list that Python printed as this text, such as ['tea', 'jam'], or else the text."""
+    try:
+        return literal_eval(text) if text.startswith("[") else text
+    except (AttributeError, ValueError, SyntaxError, MemoryError, RecursionError):
+        return text
+
+
+def parse_vector(text: Any) -> Any:
     """The float32 numbers of a printed list, or else the text as it is."""
     try:
         return np.array(text.translate(_TO_SPACES).split(), np.float32)

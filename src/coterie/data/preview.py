@@ -13,6 +13,8 @@ from coterie.data.baskets import Baskets
 from coterie.data.selection import all_columns
 from coterie.data.table import MatrixTable, Table
 
+CELLS_A_ROW = 100  # of wider rows, fewer are taken
+
 
 def preview(partition: Any, count: int) -> Any:
     """About `count` rows, and any row that alone shows a column to be filled or more than 0/1."""
@@ -21,6 +23,7 @@ def preview(partition: Any, count: int) -> Any:
         return data.tocsr()[:count]
     if isinstance(data, list):
         return data[:: max(1, len(data) // count)]
+    count = -(-count * CELLS_A_ROW * len(data) // max(data.n_cells, CELLS_A_ROW * len(data), 1))
     chosen = set(np.random.default_rng(0).choice(len(data), min(count, len(data)), False).tolist())
     if isinstance(data, MatrixTable) and len(data):
         chosen.update(_beyond_flags(data.matrix).argmax(axis=0).tolist())

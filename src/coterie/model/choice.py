@@ -45,7 +45,7 @@ def choose_default(
     if kind is not None and kind not in KINDS:
         raise ValueError(f"kind must be 'sets', 'table', 'vectors' or 'text', got {kind!r}.")
     batches = as_batches(data)
-    shown = convert.unwrap(data if batches is None else batches.first())
+    shown = convert.unwrap(data if batches is None else batches.overview())
     if kind == "text" or embed or (kind is None and _holds_measurements(shown)):
         shown = convert.as_table(shown)
     if isinstance(shown, Table) and kind in (None, "text", "sets"):
@@ -88,7 +88,11 @@ def _holds_measurements(data: Any) -> bool:
 
 def _substantial_text(table: Table) -> str | None:
     """The column of sentences that says more than the rest of the table does."""
-    if isinstance(table, MatrixTable) or any(c.is_nested for c in table.columns.values()):
+    if (
+        isinstance(table, MatrixTable)
+        or items.holds_lists(table)
+        or {"list", "vector"} & {*table.kinds}
+    ):
         return None
     if (text := wordiest(table.columns.values(), sentences=True)) is None:
         return None
@@ -110,7 +114,11 @@ def _identifiers_among_sets(table: Table) -> list[str] | None:
     """The columns that identify rows, if the others are items, categories or 0/1. Else None."""
     if plainly_measured(table):  # settles most tables without a pass over them
         return None
-    if (isinstance(table, MatrixTable) and _is_binary(table.matrix)) or items.is_padded(table):
+    if (
+        (isinstance(table, MatrixTable) and _is_binary(table.matrix))
+        or items.is_padded(table)
+        or items.holds_printed_lists(table)
+    ):
         return []
     identifiers = []
     for name, column in table.columns.items():
