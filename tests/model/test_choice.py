@@ -51,6 +51,11 @@ CHOICES = {
         pd.DataFrame({"id": range(N), "m": MESSAGES, "at": DATES}),
         "text",
     ),
+    "a few messages and dates as text": (
+        pd.DataFrame({"m": MESSAGES[:4] * 50, "at": [f"2020-01-{n % 28 + 1}" for n in range(N)]}),
+        "text",
+    ),
+    "records that leave out missing cells": ([{"a": 1.5}, {"a": -2.5, "b": "x"}], "table"),
     "reviews with a rating": (pd.DataFrame({"stars": ANSWERS["q0"], "m": MESSAGES}), "text"),
     "measurements with a note": (PEOPLE.assign(note=MESSAGES), "table"),
     "names": (

@@ -6,22 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from coterie.data import convert, items, vectors
+from coterie.data import convert, forms, items, vectors
 from coterie.data.baskets import Baskets, Rows
 from coterie.data.column import Column
 from coterie.data.embedding import Embedder
-from coterie.data.selection import all_columns, all_names, passthrough_of, with_features
+from coterie.data.selection import all_columns, all_names, with_features
 from coterie.data.table import MatrixTable, Table, array_names
 from coterie.data.vocabulary import Vocabulary, column_numbers
 from coterie.data.weights import with_weights
 from coterie.errors import DataError, RowError
 
-MANY_CATEGORIES = 10_000  # if most rows have their own, they are ids, and not worth folding
-
 
 @dataclass(frozen=True)
 class Reader:
-    """Finds the schema's features in the data, and then `finish` puts them in its form."""
+    """Finds the schema's features in the data, and puts them in its form."""
 
     schema: Any  # a `Schema`, which makes the reader
     owner: str  # the estimator, for messages
@@ -30,86 +28,39 @@ class Reader:
     embedder: Embedder | None
 
     def __call__(self, data: Any) -> Rows:
-        schema, given = self.schema, convert.unwrap(data)
-        if schema.kind == "sets" and not isinstance(given, Table) and not self._is_grid(given):
-            return self.finish(self._items(given))
-        if isinstance(given, list) and not given:  # as an empty partition of a Dask bag
-            return self.finish(self._no_rows())
-        table = convert.as_table(given)
-        if schema.form == "text" or (
-            schema.embed and not vectors.holds_only_vectors(table, schema.text)
-        ):
-            return self.finish(self._text(table))
-        if schema.form == "vectors":
-            return self.finish(self._vectors(table))
-        if table.text and schema.form in ("items", "counts"):
-            if table is not data:  # but a file of lines is text by the user's word
-                raise DataError(
-                    "These rows are text, and the model was fitted on lists of items. "
-                    "Split text into words first, as in [line.split() for line in lines]."
-                )
-            return self.finish(_words(with_features(table, [table.text]), schema.is_log))
-        if schema.form == "items":
-            return self.finish(self._items_in(table))
-        if not table.has_names or (schema.names and not schema.given):
-            table = self._by_position(table)
-        return self.finish(self._counts(table) if schema.form == "counts" else self._columns(table))
-
-    def finish(self, features: Rows) -> Rows:
-        """Features in the schema's form, with one spelling for each value, and with weights."""
-        schema, rows = self.schema, features
-        if isinstance(rows, Table):
-            rows = self._in_form(rows)
-        if isinstance(rows, Baskets) and (
-            schema.folds_spelling or {schema.item_type, type_of_items(rows.items)} == {"int", "str"}
-        ):
-            are_columns = rows.form == "cells" or (rows.form == schema.form == "counts")
-            rows = rows if are_columns else rows.folded()
-        if (others := rows.passthrough) is not None:
-            flat = [column for column in others.columns.values() if not column.is_nested]
-            flat = [c if c.name == schema.text else self._folded(c, 0) for c in flat]
-            rows = rows.replace(passthrough=passthrough_of(rows, flat))
+        rows = forms.in_form(self.schema, self._features(data), self.embedder)
+        if isinstance(rows, MatrixTable) and (width := self.schema.dimensions):
+            if not len(rows):
+                rows = rows.replace(matrix=np.empty((0, width), "f4"), names=array_names(width))
+            elif len(rows.names) != width:
+                widths = self._widths(len(rows.names), width)
+                raise RowError(0, f"has a vector of another width than the model's. {widths}")
         return with_weights(rows, self.sample_weight)
 
-    def _in_form(self, table: Table) -> Rows:
-        schema = self.schema
-        if schema.form == "text":
-            return _words(table, schema.is_log)
+    def _features(self, data: Any) -> Rows:
+        schema, given = self.schema, convert.unwrap(data)
+        if schema.kind == "sets" and not isinstance(given, Table) and not self._is_grid(given):
+            return self._items(given)
+        if isinstance(given, list) and not given:  # as an empty partition of a Dask bag
+            return self._no_rows()
+        table = convert.as_table(given)
         if schema.form == "vectors":
-            return self._as_vectors(table)
+            has_text = schema.embed and not vectors.holds_only_vectors(table, schema.text)
+            return self._text(table) if has_text else self._vectors(table)
+        if schema.form == "text":
+            return self._text(table)
+        if table.text and schema.form in ("items", "counts"):
+            if table is data:  # a file of lines, which the user has called text
+                return forms.words_of(with_features(table, [table.text]), schema.is_log)
+            raise DataError(
+                "These rows are text, and the model was fitted on lists of items. "
+                "Split text into words first, as in [line.split() for line in lines]."
+            )
         if schema.form == "items":
-            return items.listed_as_items(table)
-        if schema.form == "counts":
-            return items.counts_as_items(table, self._counted_items(table))
-        if schema.form == "cells":
-            table = table.with_columns([c.as_kind("category") for c in table.columns.values()])
-        if not isinstance(table, MatrixTable) and "category" in table.kinds:
-            table = table.with_columns(
-                [self._folded(c, MANY_CATEGORIES) for c in table.columns.values()]
-            )
-        return items.cells_as_items(table) if schema.form == "cells" else table
-
-    def _folded(self, column: Column, fewest_ids: int) -> Column:
-        """Ids stay as they are, since case may tell them apart."""
-        are_ids = len(column.categories) > max(fewest_ids, len(column.values) / 2)
-        return column.folded() if self.schema.folds_spelling and not are_ids else column
-
-    def _as_vectors(self, table: Table) -> Table:
-        passthrough = table.passthrough
-        if self.embedder is not None and table.kinds == ("category",):
-            matrix = self.embedder.embed(table.columns[table.names[0]])
-            passthrough = _with_text(table)
-        else:
-            matrix = vectors.as_matrix(table)
-        found, width = matrix.shape[1], self.schema.dimensions or matrix.shape[1]
-        if len(matrix) and found != width:
-            raise RowError(
-                0, f"has a vector of another width than the model's. {self._widths(found, width)}"
-            )
-        names = array_names(width)
-        rows = MatrixTable(matrix.reshape(len(matrix), width), names, passthrough, table.weights)
-        rows.has_names = False
-        return rows
+            return self._items_in(table)
+        if not table.has_names or (schema.names and not schema.given):
+            table = self._by_position(table)
+        return self._counts(table) if schema.form == "counts" else self._columns(table)
 
     def _is_grid(self, data: Any) -> bool:
         """After a fit on columns, lists with a value for each column are not rows of items."""
@@ -176,15 +127,6 @@ class Reader:
             )
         return table
 
-    def _counted_items(self, table: Table) -> Vocabulary:
-        """The item that each column of counts stands for: its name, or its place in an array."""
-        is_whole_array = table.names == array_names(len(table.names))
-        if self.schema.given or (table.has_names and not is_whole_array and not self.schema.names):
-            return Vocabulary.of(table.names)
-        if is_whole_array:
-            return column_numbers(len(table.names))
-        return Vocabulary(np.array([int(name[1:]) for name in table.names], np.int64))
-
     def _text(self, table: Table) -> Table:
         name = self.schema.text
         if name not in all_names(table) and (
@@ -201,23 +143,17 @@ class Reader:
         schema = self.schema
         if not table.has_names and len(table.names) == schema.width and schema.kinds[0] == "number":
             return with_features(self._by_position(table), schema.names)
-        if (
-            table.has_names
-            and not schema.embed
-            and (schema.names[0] in all_names(table) or not vectors.holds_vectors(table))
-            and schema.given
-        ):
+        is_like = len(table.names) == schema.dimensions or not (table.has_names and schema.given)
+        is_there = table.has_names and schema.names[0] in all_names(table)
+        if not schema.embed and (is_there or not (is_like or vectors.holds_vectors(table))):
             return self._select(table, schema.names)
         return with_features(table, vectors.vector_names(table))
 
     def _columns(self, table: Table) -> Table:
         schema = self.schema
         needed = schema.names if self.needed is None else self.needed
-        if (
-            isinstance(table, MatrixTable)
-            and table.names == schema.names
-            and set(schema.kinds) == {"number"}
-        ):
+        are_numbers = set(schema.kinds) == {"number"}
+        if are_numbers and isinstance(table, MatrixTable) and table.names == schema.names:
             return table
         if not needed:
             return with_features(table, table.names[:1])
@@ -227,7 +163,7 @@ class Reader:
                 table = vectors.with_vectors_spread(with_features(table, spread))
         kind_of = dict(zip(schema.names, schema.kinds, strict=True))
         table = self._select(table, needed)
-        if isinstance(table, MatrixTable) and set(schema.kinds) == {"number"}:
+        if are_numbers and isinstance(table, MatrixTable):
             return table
         return table.with_columns([c.as_kind(kind_of[c.name]) for c in table.columns.values()])
 
@@ -249,20 +185,3 @@ class Reader:
 
     def _widths(self, found: int, width: int) -> str:
         return f"X has {found} features, but {self.owner} is expecting {width} features as input."
-
-
-def _words(table: Table, is_log: bool) -> Baskets:
-    """The words of the one feature column, which goes on beside them."""
-    from coterie.data.tokens import tokenize  # with Polars, which other rows can do without
-
-    words = tokenize(table.columns[table.names[0]], is_log)
-    return words.replace(passthrough=_with_text(table), weights=table.weights)
-
-
-def _with_text(table: Table) -> Table | None:
-    return passthrough_of(table, list(all_columns(table).values()))
-
-
-def type_of_items(vocabulary: Vocabulary) -> Any:
-    types = {int} if vocabulary.values.dtype == np.int64 else set(map(type, vocabulary.values))
-    return types.pop().__name__ if types in ({int}, {str}) else None

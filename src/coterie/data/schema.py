@@ -9,11 +9,12 @@ from coterie.data import convert, forms
 from coterie.data.baskets import Baskets, Rows
 from coterie.data.column import Kind
 from coterie.data.embedding import Embedder
-from coterie.data.reader import Reader, type_of_items
+from coterie.data.reader import Reader
 from coterie.data.selection import Names, all_columns, all_names, choose_features, listed, resolve
 from coterie.data.state import State, require
 from coterie.data.table import MatrixTable, Table
 from coterie.data.text import is_log
+from coterie.data.weights import with_weights
 from coterie.errors import DataError
 
 
@@ -84,7 +85,9 @@ class Schema(State):
                 raise DataError("Choosing columns needs a table, and these are rows of items.")
             features: Rows = (baskets := convert.as_baskets(data))
             width = data.shape[1] if convert.is_sparse(data) else None
-            schema = cls(baskets.form, width, (), (), (), (), type_of_items(baskets.items), False)
+            schema = cls(
+                baskets.form, width, (), (), (), (), forms.type_of_items(baskets.items), False
+            )
         else:
             table = convert.as_table(data)
             chosen = choose_features(table, columns, ignore, weight)
@@ -92,7 +95,7 @@ class Schema(State):
             form, features = forms.settle(chosen, kind, text, embed)
             schema = cls._of_table(table, form, features, text)
         schema = replace(schema, folds_spelling=True, embed=embedder and embedder.name)
-        rows = Reader(schema, "", None, sample_weight, embedder).finish(features)
+        rows = with_weights(forms.in_form(schema, features, embedder), sample_weight)
         others = () if rows.passthrough is None else rows.passthrough.names
         schema = replace(
             schema,

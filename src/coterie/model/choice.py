@@ -13,7 +13,7 @@ from coterie.data.nested import are_vectors
 from coterie.data.selection import Names, all_names, choose_features, resolve
 from coterie.data.sources import as_batches
 from coterie.data.table import BLOCK_CELLS, MatrixTable, Table
-from coterie.data.text import Wording, wordiest
+from coterie.data.text import Wordiness, is_printed_date, wordiest
 from coterie.methods.tables.columns import plainly_measured, unhelpful
 from coterie.model.settings import DefaultSettings, SetSettings, TableSettings, VectorSettings
 
@@ -46,27 +46,34 @@ def choose_default(
         raise ValueError(f"kind must be 'sets', 'table', 'vectors' or 'text', got {kind!r}.")
     batches = as_batches(data)
     shown = convert.unwrap(data if batches is None else batches.overview())
-    if kind == "text" or embed or (kind is None and _holds_measurements(shown)):
+    if embed or (kind is None and _holds_measurements(shown)):
         shown = convert.as_table(shown)
     if isinstance(shown, Table) and kind in (None, "text", "sets"):
         weight = sample_weight if isinstance(sample_weight, str) else None
         table = choose_features(shown, columns, ignore, weight)
-        if embed:
-            kind = "vectors"
-        elif kind == "text":
-            text = text or table.text or forms.require_text(table)
-        elif kind is None and vectors.holds_vectors(table):
-            kind = "vectors"
-        elif text or table.text or (kind is None and (text := _substantial_text(table))):
-            kind = "text"
-        elif (identifiers := _identifiers_among_sets(table)) is None:
-            kind = kind or "table"
-        elif identifiers:
-            ignored = resolve(all_names(shown), ignore)
-            ignore = [name for name in all_names(shown) if name in ignored or name in identifiers]
+        kind, text, identifiers = _kind_of_table(table, kind, text, embed)
+        if identifiers:
+            ignored = resolve(all_names(shown), ignore) | set(identifiers)
+            ignore = [name for name in all_names(shown) if name in ignored]
     method = KINDS[kind or "sets"]
     settings = method(columns=columns, ignore=ignore, text=text, embed=embed, **parameters)
     return settings, shown if batches is None else batches
+
+
+def _kind_of_table(
+    table: Table, kind: str | None, text: str | None, embed: str | None
+) -> tuple[str, str | None, list[str] | None]:
+    """The kind, the column of text, and the identifiers that must not become items."""
+    if embed or (kind is None and vectors.holds_vectors(table)):
+        return "vectors", text, None
+    if text is not None or table.text:
+        return "text", text, None
+    if kind == "text":
+        return "text", forms.require_text(table), None
+    if kind is None and (text := _substantial_text(table)) is not None:
+        return "text", text, None
+    identifiers = _identifiers_among_sets(table)
+    return kind or ("table" if identifiers is None else "sets"), None, identifiers
 
 
 def _holds_measurements(data: Any) -> bool:
@@ -76,6 +83,10 @@ def _holds_measurements(data: Any) -> bool:
         return bool((stored != np.abs(np.floor(stored))).any())
     if not (isinstance(data, list) and data):
         return False
+    if all(isinstance(row, dict) for row in data):  # records that leave out their missing cells
+        keys = set().union(*data)
+        has_reals = any(isinstance(v, float) and v % 1 > 0 for row in data for v in row.values())
+        return has_reals and len(keys) * len(data) < 2 * sum(map(len, data))
     width = len(data[0]) if isinstance(data[0], Sized) else 0
     if not (width and convert.is_grid(data, width)):
         return are_vectors(data)  # of unequal length, which is an error and not a basket
@@ -88,20 +99,19 @@ def _holds_measurements(data: Any) -> bool:
 
 def _substantial_text(table: Table) -> str | None:
     """The column of sentences that says more than the rest of the table does."""
-    if (
-        isinstance(table, MatrixTable)
-        or items.holds_lists(table)
-        or {"list", "vector"} & {*table.kinds}
-    ):
+    if isinstance(table, MatrixTable) or items.holds_lists(table):
         return None
     if (text := wordiest(table.columns.values(), sentences=True)) is None:
         return None
     others = [c for c in table.columns.values() if c is not text and c.kind != "date"]
+    if any(column.is_nested for column in others):
+        return None
+    others = [column for column in others if not is_printed_date(column)]
     left_out = unhelpful(Table(others)) if others else {}
     worth = sum(_worth_in_words(column) for column in others if column.name not in left_out)
     if worth and len(text.categories) <= min(FEW_VALUES, len(table) / 2):
         return None
-    return text.name if min(Wording.of(text).n_words, MOST_WORDS) > worth else None
+    return text.name if min(Wordiness.of(text).n_words, MOST_WORDS) > worth else None
 
 
 def _worth_in_words(column: Column) -> int:
