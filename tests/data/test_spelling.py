@@ -17,6 +17,7 @@ SEXES = ["male", "Male", "Male", " MALE ", "Female", " "]
         ["New York", "new  york", " NEW\N{NO-BREAK SPACE}YORK\t", "\ufeffNew York"],
         ["Café", "CAFE\N{COMBINING ACUTE ACCENT}"],
         ["ab12", "\uff21\uff22\uff11\uff12"],
+        ["Poppy's", "POPPY\u2019S"],
         ["Straße", "STRASSE"],
         [1, "1", "1.0", " 1.00"],
         [True, "true", "TRUE"],

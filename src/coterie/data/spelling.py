@@ -5,7 +5,8 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 from unicodedata import normalize
 
-_INVISIBLE = dict.fromkeys(map(ord, "\0\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"))
+# Invisible characters go, and the quotes that word processors curl are straight.
+_PLAIN = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"", "\0\u200b\ufeff")
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+").fullmatch
 # Case tells codes of one letter apart: a and A, the genotypes Aa and AA, the units 1m and 1M.
 _ONE_LETTER = re.compile(r"[\W\d_]*([^\W\d_])(?:[\W\d_]|\1)*").fullmatch
@@ -17,7 +18,8 @@ def key_of(value: Any) -> Hashable:
     It depends on the value alone, so that every batch and every later row agree.
     """
     if isinstance(value, str):
-        text = _trimmed(value if value.isascii() else normalize("NFKC", value))
+        is_plain = value.isascii() and "\0" not in value
+        text = " ".join((value if is_plain else normalize("NFKC", value).translate(_PLAIN)).split())
         folded = text.casefold()
         if folded != text and _ONE_LETTER(folded):
             return text
@@ -32,8 +34,3 @@ def key_of(value: Any) -> Hashable:
 
 def keys_of(values: Sequence[Any]) -> list[Hashable]:
     return list(map(key_of, values))
-
-
-def _trimmed(text: str) -> str:
-    """Without padding and invisible characters, and with single spaces."""
-    return " ".join((text if text.isprintable() else text.translate(_INVISIBLE)).split())

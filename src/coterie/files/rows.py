@@ -9,7 +9,7 @@ import polars as pl
 
 from coterie.data import convert, frames
 from coterie.data.baskets import Baskets, Rows
-from coterie.data.reader import MANY_CATEGORIES
+from coterie.data.forms import MANY_CATEGORIES
 from coterie.data.table import Column, MatrixTable, Table
 from coterie.data.vocabulary import Vocabulary
 from coterie.data.weights import with_weights
