@@ -25,7 +25,7 @@ class Questioning(Describing):
         >>> import coterie
         >>> model = coterie.CABOSFV(0.1).fit([["flour", "milk"]] * 3 + [["beer", "milk"]] * 2)
         >>> print(model.explain([["flour", "milk"]])["reasons"][0])
-        Like cluster 0: has flour; lacks beer. Misses of cluster 1: has beer; lacks flour.
+        Like cluster 0: has flour; lacks beer. Unlike cluster 1, it fails: has beer; lacks flour.
         """
         from coterie.explain.reasons import explain_rows
 

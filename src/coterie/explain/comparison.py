@@ -29,7 +29,7 @@ from coterie.model.terms import FEWEST_ROWS
 
 # A column has drifted if its mean moved by this many of its standard deviations, and by this many
 # standard errors, which chance gives once in 2,000 tries.
-SMALLEST_SHIFT, SMALLEST_Z = 0.1, 3.5
+SMALLEST_SHIFT, SMALLEST_Z = 0.05, 3.5
 MOST_DRIFTED = 5
 MOST_DESTINATIONS = 50  # clusters that get a column of their own in the frame
 NO_CLUSTER = "no cluster"

@@ -53,13 +53,15 @@ def with_further_rules(own: Descriptions, features: Features) -> Descriptions:
     _grow(roots, splitter, min(SPLITS_PER_CLUSTER * len(each), MOST_SPLITS))
     for place, root in zip(places, roots, strict=True):
         *named, last = _leaves(root)
+        while place >= 0 and named and named[-1].label == last.label:
+            named.pop()
         paths = [(leaf.label, tuple(features.term(*span) for span in leaf.path)) for leaf in named]
         decisions = [Decision(label, Rule(terms)) for label, terms in paths]
         if place < 0:
             further = decisions + splitter.cover(last)[0]
             continue
         rule, cluster = each[place].rule, each[place].cluster
-        ending = [Decision(last.label, Rule(()))] * bool(named and last.label != cluster)
+        ending = [Decision(last.label, Rule(()))] * bool(root.children and last.label != cluster)
         if not features.of_table and not any(not t.negated and not t.is_range for t in rule.terms):
             # A row of unknown items meets this rule too, so it must also hold a known one.
             cover, n_left = splitter.cover(last)

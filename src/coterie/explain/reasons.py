@@ -96,7 +96,7 @@ class Explainer:
             has_traits = bool(self._traits(cluster, ~0))
             reasons = [f"Nearest to cluster {cluster}{', with none of its traits' * has_traits}."]
         if missed:
-            reasons.append(f"Misses of cluster {second}: {'; '.join(missed[:MOST_MISSED])}.")
+            reasons.append(f"Unlike cluster {second}, it fails: {'; '.join(missed[:MOST_MISSED])}.")
         return " ".join(reasons)
 
     def _traits(self, cluster: int, bits: int) -> list[str]:

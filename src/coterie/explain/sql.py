@@ -140,6 +140,13 @@ class _Columns:
 
     def term(self, term: Term) -> str:
         """NOT would turn the unknown of a NULL into unknown, where the rule has it true."""
+        if (
+            term.negated
+            and term.test == "missing"
+            and term.kind != "category"
+            and not self.is_format_1
+        ):
+            return self.test(term).removesuffix("NULL") + "NOT NULL"
         return f"({self.test(term)}) IS NOT TRUE" if term.negated else self.test(term)
 
     def vote(self, term: Term) -> str:
