@@ -63,8 +63,9 @@ def tickets():
 
 def test_text_is_named_by_phrases_and_quoted():
     frame, labels = tickets()
-    model = ToldSets(labels, ignore="team").fit(frame, text="text")
+    model = ToldSets(labels, ignore="team").fit(frame.assign(id=range(60)), text="text")
     described = model.describe()
+    assert "profile_id" not in described and "id" not in set(model.profile()["column"])
     assert list(described["name"]) == ["exchange rate", "card payment", "top up"]
     said = " ".join([*described["traits"], *described["rule"], *model.importance()["item"]])
     assert not {"but", "that", "why", "the"} & set(said.split())

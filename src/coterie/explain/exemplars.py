@@ -18,7 +18,7 @@ from coterie.explain.features import Features
 from coterie.explain.matching import Matcher
 from coterie.explain.thresholds import rounded
 from coterie.explain.traits import FAINTEST, contrast
-from coterie.explain.views import text_of
+from coterie.explain.views import describing, text_of
 from coterie.explain.wording import item_text, rough_text, value_text
 from coterie.model.explanation import Description, Descriptions
 from coterie.model.terms import FEWEST_ROWS, Term, is_cell
@@ -66,9 +66,8 @@ def find_exemplars(features: Features, descriptions: Descriptions) -> list[Exemp
     """An exemplar for each description, or None if its cluster has none of these rows."""
     rows, schema = features.rows, features.schema
     matcher, typicality = Matcher(rows, descriptions.items), _typicality(features)
-    ignored = rows.passthrough.columns.values() if rows.passthrough else ()
-    hidden = {schema.text, schema.weight, *(() if schema.text else features.unused)}
-    passthrough = [each for each in ignored if each.name not in hidden and each.kind != "vector"]
+    left_out = () if schema.text else features.unused
+    passthrough = [each for each in describing(rows, schema) if each.name not in left_out]
     profiled = {
         each.name: _Profiler(each, features.is_first) for each in passthrough[:MOST_PROFILED]
     }

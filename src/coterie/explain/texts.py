@@ -83,7 +83,7 @@ def _terms(text: Column, stop: set[str]) -> tuple[list[str], sparse.csr_array]:
 
 
 def _without_echoes(scores: dict[str, float]) -> list[str]:
-    """From the best: each word as its strongest phrase, and no word or stem twice."""
+    """From the best: each word or its strongest phrase, if it adds a stem that is not yet said."""
     parts: list[str] = []
     said: set[str] = set()
 
@@ -93,12 +93,15 @@ def _without_echoes(scores: dict[str, float]) -> list[str]:
         )
 
     for term, score in scores.items():
-        if stems(term) & said or score < FAINTEST_PART * max(scores.values()):
+        if (
+            stems(term) & said if _UNSPACED.match(term) else stems(term) <= said
+        ) or score < FAINTEST_PART * max(scores.values()):
             continue
         phrases = (each for each in scores if each != term and term in each.split())
-        usable = (p for p in phrases if scores[p] >= PHRASE_SHARE * score and not stems(p) & said)
-        parts.append(next(usable, term))
-        said |= stems(parts[-1])
+        part = next((each for each in phrases if scores[each] >= PHRASE_SHARE * score), term)
+        subsumed = [place for place, each in enumerate(parts) if each in part.split()]
+        parts[slice(subsumed[0], subsumed[0] + 1) if subsumed else slice(len(parts), None)] = [part]
+        said |= stems(part)
     return parts
 
 

@@ -37,9 +37,12 @@ def thresholds(column: Column, most: int, floor: int = 1) -> tuple[np.ndarray, n
         marks = np.unique(marks.clip(0, 86_399))
         cuts, units = _round_dates(marks[:-1] - 0.5, marks[1:] - 0.5)
         return cuts, units - CALENDAR_UNITS.index("h")
-    if is_single(column):  # as the user would write them
-        marks = marks.astype(np.float32).astype(str).astype(float)
-    return _round_numbers(marks[:-1], marks[1:])
+    if not is_single(column):
+        return _round_numbers(marks[:-1], marks[1:])
+    singles = marks.astype(np.float32)
+    marks = singles.astype(str).astype(float)  # as the user would write them
+    cuts, digits = _round_numbers(marks[:-1], marks[1:])
+    return np.where(exact(cuts, True) < singles[1:], cuts, marks[:-1]), digits
 
 
 def bins(column: Column, cuts: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from coterie.data.baskets import Baskets, Rows
 from coterie.data.column import Column
 from coterie.data.schema import Schema
 from coterie.data.vocabulary import Vocabulary
-from coterie.explain.views import as_table, readable
+from coterie.explain.views import as_table, describing, readable
 from coterie.kernels.groupby import membership
 
 MOST_CATEGORIES = 1_000  # a column with more holds names or free text, and is not summed
@@ -45,10 +45,12 @@ class Totals:
         summer, columns = _Summer(labels % (n_clusters + 1), n_clusters + 1, rows.weights), {}
         view = readable(rows, schema)
         table = as_table(view, schema)
-        for each in table, rows.passthrough:
-            for name, column in each.columns.items() if each is not None else ():
-                if column.kind in ("number", "category") and name != schema.text:
-                    columns[name] = summer.column(column)
+        for column in (
+            *(table.columns.values() if table is not None else ()),
+            *describing(rows, schema),
+        ):
+            if column.kind != "date":
+                columns[column.name] = summer.column(column)
         if table is None and isinstance(view, Baskets):
             columns.setdefault(ITEMS, summer.items(view, items))
         return cls(summer.rows, summer.weight, columns)

@@ -7,8 +7,10 @@ from coterie.data.schema import Schema
 from coterie.data.table import Column, Table
 from coterie.data.tokens import tokenize
 from coterie.data.vocabulary import Vocabulary
+from coterie.methods.tables.columns import IDENTIFIER, unhelpful
 from coterie.model.terms import is_cell
 
+JUDGED_ROWS = 20_000  # that show whether a column is an identifier
 MOST_REPEATS, MOST_REPEATED_CELLS = 20_000, 1 << 23  # as many as a sample without weights has
 
 
@@ -40,6 +42,20 @@ def text_of(rows: Rows, schema: Schema) -> Column | None:
     if schema.text is None or rows.passthrough is None:
         return None
     return rows.passthrough.columns.get(schema.text)
+
+
+def describing(rows: Rows, schema: Schema) -> list[Column]:
+    """The columns that only describe the clusters. Text and vectors pass ids through, too."""
+    if rows.passthrough is None:
+        return []
+    skipped = {schema.text, schema.weight}
+    columns = [
+        c for c in rows.passthrough.columns.values() if c.kind != "vector" and c.name not in skipped
+    ]
+    if columns and (schema.text or schema.form == "vectors"):
+        reasons = unhelpful(Table(columns).take(slice(JUDGED_ROWS)))
+        columns = [each for each in columns if reasons.get(each.name) != IDENTIFIER]
+    return columns
 
 
 def readable(rows: Rows, schema: Schema) -> Rows:

@@ -18,6 +18,7 @@ MOST_TRAITS = 4
 MOST_PROFILES = 3
 MOST_TEXTS = 2
 MOST_MOVES = 8
+LONGEST_NAME = 48  # that is not cut short on a terminal of 80 columns
 LONGEST_CELL = 40
 MOST_LEFT_OUT = 8
 LONGEST_TEXT = 400  # characters in a rule or a trait
@@ -60,7 +61,8 @@ def as_text(summary: Summary, width: int | None = None) -> str:
 def _details(cluster: Cluster) -> list[tuple[str, str]]:
     details, exemplar = [], cluster.exemplar
     if exemplar and exemplar.template:
-        details.append(("lines", exemplar.template))
+        is_name = exemplar.template == cluster.name and len(exemplar.template) < LONGEST_NAME
+        details.append(("example", exemplar.texts[0]) if is_name else ("lines", exemplar.template))
     elif exemplar and exemplar.texts:
         details += [
             ("" if at else "texts", text) for at, text in enumerate(exemplar.texts[:MOST_TEXTS])
