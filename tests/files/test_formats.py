@@ -26,9 +26,11 @@ def test_a_workbook_opens_at_its_active_sheet(save):
         read(path, sheet="x")
 
 
-def test_a_workbook_that_opens_at_a_note_is_asked_about(save):
-    with pytest.raises(DataError, match="--sheet 'data'"):
-        read(save(workbook(notes=[["See the next sheet"]], data=people()), "book.xlsx"))
+def test_a_workbook_that_opens_at_a_note_gives_its_one_table(save):
+    sheets = {"notes": [["See the next sheet"]], "data": people()}
+    assert plain(read(save(workbook(**sheets), "book.xlsx"))) == TABLE
+    with pytest.raises(DataError, match=r"'data', 'more'. Choose one with --sheet"):
+        read(save(workbook(**sheets, more=people()), "book.xlsx"))
 
 
 def test_a_sheet_keeps_digits_zeros_dates_and_flags(save):

@@ -94,3 +94,24 @@ def test_an_output_is_never_an_input(save, tmp_path):
         check_output(tmp_path / "absent" / "out.csv", [path])
     with pytest.raises(DataError, match="is a folder"):
         check_output(tmp_path, [path])
+
+
+def test_a_line_end_in_a_cell_is_written_back_as_it_was(labelled):
+    written = labelled('k,note\r\n1,"two\r\nlines"\r\n2,one\r\n').read_bytes()
+    assert written == b'k,note,cluster\n1,"two\r\nlines",0\n2,one,1\n'
+
+
+@pytest.mark.parametrize("names", [None, {0: "=VIP, first"}])
+def test_names_and_other_columns_follow_the_cluster(save, tmp_path, names):
+    source = open_source([save("a,confidence\n1,2\n3,4\n")], ReadOptions())
+    extra = {"confidence": np.array([0.5, 1.0])}
+    write_labels(source, np.array([0, -1]), tmp_path / "out.csv", extra, names)
+    expected = {"a": [1, 3], "confidence_2": [2, 4], "cluster": [0, -1], "confidence": [0.5, 1]}
+    expected |= {"cluster_name": ["'=VIP, first", None]} if names else {}
+    assert pl.read_csv(tmp_path / "out.csv").to_dict(as_series=False) == expected
+
+
+@pytest.mark.parametrize("name", ["out.json", "out.HTML", "out.csv.zip", "out.xls", "out.feather"])
+def test_no_extension_misnames_the_labels(labelled, name):
+    with pytest.raises(DataError, match="cannot be written as"):
+        labelled("a\n1\n", name)

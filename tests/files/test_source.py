@@ -1,5 +1,6 @@
 import gc
 import gzip
+import inspect
 import io
 import pickle
 import random
@@ -7,12 +8,15 @@ import subprocess
 import sys
 import tempfile
 from functools import reduce
+from types import SimpleNamespace
 
+import numpy as np
 import polars as pl
 import pytest
 
+import coterie
 from coterie import DataError, read
-from coterie.files.options import ReadOptions
+from coterie.files.options import OPTIONS, ReadOptions
 from coterie.files.source import open_source
 from tests.files.plain import baskets, by_column, lines, people, plain
 from tests.files.samples import written
@@ -166,3 +170,40 @@ def test_opening_imports_nothing_heavy(save):
 def test_later_files_need_not_have_optional_columns(save):
     options = ReadOptions(id="name", ignore="class", optional=("name", "class"))
     assert plain(open_source([save("a\n1\n")], options).whole()) == {"a": [1]}
+
+
+@pytest.mark.parametrize("memory", ["small_parts", "little_memory"])
+def test_a_scan_fits_and_predicts_as_what_is_read_does(save, request, memory):
+    request.getfixturevalue(memory)
+    path = save(
+        lines([["a", "b"], *([n % 2 * 50 + n / 999, n % 2 + n % 7 / 70] for n in range(900))])
+    )
+    labels = coterie.cluster(read(path)).labels_
+    model = coterie.cluster(coterie.scan(path))
+    assert list(np.asarray(model.labels_)) == list(labels)
+    assert list(np.asarray(model.predict(coterie.scan(path)))) == list(labels)
+
+
+def test_each_option_is_a_documented_keyword():
+    for function in read, coterie.scan:
+        assert list(inspect.signature(function).parameters) == ["path", *OPTIONS]
+        assert all(f"\n    {name} : " in function.__doc__ for name in OPTIONS)
+
+
+def test_weights_ride_on_the_rows_and_form_no_clusters(save):
+    table = read(save("a,w\n1,0.5\n2,3\n"), weight="W")
+    assert (table.names, table.weights.tolist()) == (("a",), [0.5, 3])
+    baskets = read(save("o,i,w\n1,tea,2\n2,jam,5\n1,oil,2\n"), id="o", item="i", weight="w")
+    assert baskets.weights.tolist() == [2, 5]
+    with pytest.raises(DataError, match="line 3: 'heavy' in column 'w' is not a number"):
+        read(save("a,w\n1,0.5\n2,heavy\n"), weight="w")
+
+
+def test_a_model_of_baskets_refuses_a_plain_table(save):
+    schema = SimpleNamespace(names=(), kinds=(), form="items", folds_spelling=True)
+    path, fitted = save(lines(people())), {"layout": "baskets"}
+    with pytest.raises(DataError, match="is a table, and the model was fitted on baskets"):
+        open_source([path], ReadOptions.like(fitted, schema))
+    assert (
+        len(open_source([path], ReadOptions.like(fitted, schema, layout="baskets")).whole()) == 31
+    )

@@ -1,6 +1,7 @@
 """Dates and times of day in text. A cell's shape gives the format that Polars parses it by."""
 
 import re
+from datetime import datetime
 from typing import Any
 
 import polars as pl
@@ -15,6 +16,7 @@ _SHAPES = {
     "mdy": rf"(?i)^{_MONTH}{_MARK}{_DAY}{_MARK}{_YEAR}{_TIME}$",
     "time": rf"(?i)^{_CLOCK}$",
 }
+_FIRST_CENTURY = datetime(100, 1, 1)
 _NOT_A_VERSION = r"^\d\d?[. ]\d\d?[. ]\d\d$"  # 1.2.10 is as likely a version or a section
 
 
@@ -58,6 +60,7 @@ def _parse_like(cells: pl.Series, example: str, style: str) -> pl.Series:
     if style == "time":
         return cells.str.to_time(format, strict=False)
     values = cells.str.to_datetime(format, time_unit="us", strict=False).dt.replace_time_zone(None)
-    if (is_early := values.dt.year() < 100).any():  # %Y would read 1/2/24 as in the year 24
-        values = values.set((is_early & ~cells.str.contains(r"\d{4}")).fill_null(False), None)
+    if "%Y" in format and (values.min() or _FIRST_CENTURY) < _FIRST_CENTURY:  # type: ignore[operator]
+        is_short = ~cells.str.contains(r"\d{4}")  # %Y reads 1/2/24 as in the year 24
+        values = values.set(is_short.fill_null(False), None)
     return values

@@ -15,7 +15,7 @@ import polars as pl
 from coterie.errors import DataError
 from coterie.files import header, limits, sniff
 from coterie.files.cells import LONG_CODE, tidy
-from coterie.files.footer import count_footer
+from coterie.files.footer import count_footer, tail_rows
 from coterie.files.header import Row, Top
 from coterie.files.options import SPACES, ReadOptions
 from coterie.files.parts import Contents, Part, distinct_names, no_rows
@@ -103,14 +103,18 @@ class DelimitedPart(Part):
         schema = {
             str(at): pl.Float64 if n in numbers else pl.String for at, n in enumerate(self.fields)
         }
-        # With a header of ours, Polars takes neither the width nor a compression from the data.
-        heading = separator.join(schema).encode() + b"\n"
+        # Polars would take the width from a blank first line, and `x^` for a compression.
+        heading = b"" if re.match(rb"[^x(\s]", data) else separator.join(schema).encode() + b"\n"
         markers = (
             {key: "NA" for key, dtype in schema.items() if dtype == pl.Float64} if has_na else None
         )
         try:
             scan = pl.scan_csv(
-                heading + data, separator=separator, schema=schema, null_values=markers
+                heading + data,
+                has_header=bool(heading),
+                separator=separator,
+                schema=schema,
+                null_values=markers,
             )
             frame = (
                 scan.select(str(self.fields.index(n)) for n in only) if only else scan
@@ -243,7 +247,7 @@ def find_end(file: File, start: int, separator: str, options: ReadOptions, above
     """Where the data stops, and remarks. `above(stop)` gives the cells up to an offset."""
     tail_start = max(start, file.size - max(_TAIL_BYTES, 1000 * (options.footer_rows or 0)))
     lines = file.read(tail_start, file.size).splitlines(keepends=True)
-    lines = lines[tail_start > start and len(lines) > 1 :]
+    lines = lines[tail_start > start and len(lines) > 1 :][-tail_rows(options) :]
     texts = (line.decode(errors="replace") for line in lines)
     tail = [next(sniff.numbered_records(text, separator), ([], 0))[0] for text in texts]
 

@@ -15,7 +15,13 @@ _NOTE = re.compile(r"```|\x1a|\(\d+ rows?\)|(sources?|notes?): .*", re.IGNORECAS
 _TOTAL = re.compile(
     r"(grand |sub)?totals?:?|sum(me|a)?:?|gesamt|totale|totaal|合计|合計", re.IGNORECASE
 )
+_TAIL_ROWS = 200
 _ROUNDING = 0.002  # shares that are rounded add up to 99.9 or 100.1
+
+
+def tail_rows(options: ReadOptions) -> int:
+    """How many of the last rows to look at."""
+    return _TAIL_ROWS + (options.footer_rows or 0)
 
 
 def count_footer(

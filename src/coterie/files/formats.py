@@ -94,7 +94,7 @@ def _open_text(whole: Span, options: ReadOptions, scratch: Scratch) -> Contents:
     text = head.text()
     if is_data and arff.is_arff(text):
         return arff.open_arff(head, options, scratch)
-    if is_data and matrices.is_libsvm(text):
+    if is_data and ":" in text and matrices.is_libsvm(text):
         return matrices.open_libsvm(head, options, scratch)
     if named := _SEPARATOR_LINE.match(text):
         head = replace(head, start=head.after(1))

@@ -53,17 +53,17 @@ def share(rows: Sequence[Row], test: Callable[[str], bool]) -> float:
 
 def figure_columns(rows: Sequence[Row], width: int) -> list[int]:
     """The positions of the columns that are mostly figures."""
-    found = []
-    for position in range(width):
-        cells = [row[position] for row in rows[:_ROWS_TO_COMPARE] if position < len(row)]
-        if sum(map(is_figure, cells)) > 2 * sum(map(_is_word, cells)):
-            found.append(position)
-    return found
+    return [position for position in range(width) if _holds_figures(rows, position)]
+
+
+def _holds_figures(rows: Sequence[Row], position: int) -> bool:
+    cells = [row[position] for row in rows[:_ROWS_TO_COMPARE] if position < len(row)]
+    return sum(map(is_figure, cells)) > 2 * sum(map(_is_word, cells))
 
 
 def names_figures(first: Row, rest: Sequence[Row]) -> bool:
     """Whether a row has a word above a column of figures, as only a header does."""
-    return any(_is_word(first[position]) for position in figure_columns(rest, len(first)))
+    return any(_is_word(cell) and _holds_figures(rest, at) for at, cell in enumerate(first))
 
 
 def _counts_up(cells: Row) -> bool:
@@ -154,7 +154,9 @@ def _continues_header(rows: Sequence[Row]) -> bool:
     if len(rows) < 2 or any(cell.startswith("{") and _FILLER.match(cell) for cell in rows[0]):
         return len(rows) > 1
     row, rest = rows[0], rows[1:_ROWS_TO_COMPARE]
-    figures = figure_columns(rest[min(len(rest) // 2, _MOST_HEADER_ROWS) :], len(row))
+    figures = figure_columns(
+        rest[min(len(rest) // 2, _MOST_HEADER_ROWS) :][:MOST_TITLE_ROWS], len(row)
+    )
     marks = [row[at] for at in figures if row[at] not in MISSING]
     if len(row) < 2 or not marks or any(map(is_figure, marks)):
         return False

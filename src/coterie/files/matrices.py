@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -205,10 +206,8 @@ def open_sparse(
 
 
 def is_libsvm(text: str) -> bool:
-    lines = [bare for line in text.split("\n") if (bare := line.partition("#")[0].strip())]
-    telling = (
-        [line for line in lines if not re.fullmatch(_LABELS, line)][:20] if ":" in text else []
-    )
+    lines = (line.partition("#")[0].strip() for line in text.split("\n"))
+    telling = list(islice((each for each in lines if each and not re.fullmatch(_LABELS, each)), 20))
     fitting = [line for line in telling if ":" in line and re.match(_LIBSVM_LINE, line)]
     are_times = all(re.fullmatch(r"\d\d?:\d\d", line) for line in fitting)
     return 2 * len(fitting) > len(telling) and not are_times

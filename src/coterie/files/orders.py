@@ -146,13 +146,15 @@ def _with_columns(
     if not amount and all(len(called(words)) == 1 for words in _FACTOR_WORDS):
         amount = "*".join(called(words)[0] for words in _FACTOR_WORDS)
     given = [] if not amount else [amount] if amount in free else amount.split("*")
-    factors = resolved(name, free, ReadOptions(columns=[each.strip() for each in given])).columns
+    factors = [
+        resolved(name, head.columns, ReadOptions(items=each.strip())).items or "" for each in given
+    ]
     # A name tells a reader more than a code does.
     items = sorted(called(ITEM_WORDS) + called(re.compile("description")), key=_is_code)
     if options.as_of and not day:
         raise DataError(f"{name} has no dates for --as-of. Name their column with --date.")
     item = options.item or next(iter(items), None)
-    return replace(options, date=day, order=order, amount=amount, item=item), list(factors)
+    return replace(options, date=day, order=order, amount=amount, item=item), factors
 
 
 def _is_code(name: str) -> bool:

@@ -142,22 +142,24 @@ def _is_one_value(data: bytes) -> bool:
 
 def _records_on_lines(span: Span) -> pl.DataFrame:
     data = _strict_json(span.read())
-    try:  # Polars names no line, and ends the process on records that nest without end
-        records = msgspec.json.Decoder(msgspec.Raw).decode_lines(data)
-    except msgspec.DecodeError as error:
-        lines = enumerate(data.split(b"\n"))
-        line = next((at for at, each in lines if each.strip() and not _is_one_value(each)), 0)
-        raise DataError(f"{span.locate(line)}: {error}. A line must be one whole record.") from None
-    if records and bytes(records[0]).startswith(b"["):
-        data = b"".join(b'{"%s":%s}\n' % (ITEMS.encode(), bytes(each)) for each in records)
-    return flattened(pl.read_ndjson(data, infer_schema_length=None)) if records else pl.DataFrame()
+    if re.match(rb"\s*\[", data):
+        data = re.sub(rb"(?m)^.*\S.*$", b'{"%s":\\g<0>}' % ITEMS.encode(), data)
+    try:
+        frame = pl.DataFrame() if data.isspace() else pl.read_ndjson(data, infer_schema_length=None)
+    except pl.exceptions.PolarsError:
+        for number, line in enumerate(data.split(b"\n")):
+            if line.strip() and not _is_one_value(line):
+                raise DataError(
+                    f"{span.locate(number)}: this is not one whole JSON record."
+                ) from None
+        raise
+    return flattened(frame)
 
 
 def _records_in_document(span: Span, wanted: str | None) -> tuple[pl.DataFrame, str]:
     """An array of records, which an object may wrap. Also the key that it stands under."""
     limits.check_whole(span.file.name, len(span))
     data = _strict_json(span.raw())
-    msgspec.json.decode(data, type=msgspec.Raw)
     if re.match(rb"\s*\[\s*\{", data):
         return flattened(pl.read_json(data, infer_schema_length=None)), ""
     if is_array := data.lstrip().startswith(b"["):

@@ -75,7 +75,7 @@ def _column(plan: Plan, series: pl.Series) -> Column:
             tidied = tidied.replace_strict(_FLAGS, return_dtype=pl.Boolean)
         elif not plan.options.is_exact:  # the SQL must match the padding too
             tidied = distinct.set(tidied.is_null(), None)
-        if not tidied.equals(distinct):
+        if not tidied.equals(distinct, check_dtypes=True):
             places = pl.Series(column.values)
             column = frames.column_from_series(name, tidied.gather(places.set(places < 0, None)))
     if not column.is_nested:

@@ -180,8 +180,6 @@ def _is_prose(split: Split) -> bool:
 def _is_baskets(name: str, split: Split, options: ReadOptions) -> bool:
     """In a table a value keeps to its column. In baskets it moves about, once to a row."""
     is_padded = split.agreement >= NEARLY_ALL
-    if len(header.find_top(split.rows, split.width, options).header) > 1 and is_padded:
-        return False
     skipped = header.count_basket_titles(split.rows, split.ends, options)
     rows = [_trimmed(row) for row in split.rows[skipped:]]
     if not rows or max(map(len, rows)) == 1:
@@ -189,6 +187,8 @@ def _is_baskets(name: str, split: Split, options: ReadOptions) -> bool:
     if split.width == 1 and _joins_lines(split):
         return True
     if sum(any(map(_FRACTION.fullmatch, row)) for row in rows) > SOME * len(rows):
+        return False
+    if is_padded and len(header.find_top(split.rows, split.width, options).header) > 1:
         return False
     lengths = Counter(map(len, rows))
     agreement = max(lengths.values()) / len(rows)

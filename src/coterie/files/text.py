@@ -163,8 +163,9 @@ def _copied(stream: Any, scratch: Scratch) -> Path:
 
 def as_utf8(file: File, encoding: str | None, scratch: Scratch) -> Span:
     """All of the text, in the encoding that is given or that a byte-order mark names."""
-    encoding = encoding or json.detect_encoding(file.read(0, 4))
-    if encoding not in ("utf-8", "utf-8-sig"):
+    marked = json.detect_encoding(file.read(0, 4))  # with no mark, it names a guess with its order
+    if encoding or marked in ("utf-16", "utf-32"):
+        encoding = encoding or marked
         path = scratch.new_path()
         with file.path.open("rb") as raw, path.open("w", encoding="utf-8", newline="") as target:
             try:

@@ -11,16 +11,14 @@ from xml.etree import ElementTree
 
 import polars as pl
 
-from coterie.errors import DataError
 from coterie.files import cells, header, limits, sniff
 from coterie.files.delimited import name_fields, without_blank_rows
-from coterie.files.footer import count_footer
+from coterie.files.footer import count_footer, tail_rows
 from coterie.files.lines import open_lines
 from coterie.files.options import ReadOptions
 from coterie.files.parts import Contents, StoredPart, choose_sheet, no_rows, parsed_size
 from coterie.files.text import File, Scratch, decoding, head_of
 
-_FEWEST_ROWS = 3  # a header and two rows
 _SNIFFED_ROWS = 2_000
 _LEADING_TAGS = 8  # a sheet declares its extent among the first of its tags
 _NO_DAY = "1899-12-31 "  # the date that a time of day comes with
@@ -44,16 +42,17 @@ def open_workbook(file: File, options: ReadOptions, scratch: Scratch) -> Content
                 loaded = book.load_sheet(name, dtypes="string", **given)
             return pl.DataFrame(loaded) if loaded.width else pl.DataFrame()
 
-        if not options.sheet and (load(sheet).width < 2 or len(load(sheet)) < _FEWEST_ROWS - 1):
-            for other in book.sheet_names:
-                if load(other).width > 1 and len(load(other)) > len(load(sheet)):
-                    raise DataError(
-                        f"{file.name} opens at sheet {sheet!r}, which looks like notes, and "
-                        f"{other!r} holds more. Choose one, as in --sheet {other!r}."
-                    )
+        if not options.sheet and not _holds_table(load(sheet)):  # it opens at some notes
+            tables = [each for each in book.sheet_names if _holds_table(load(each))]
+            fuller = [each for each in tables if len(load(each)) > len(load(sheet))]
+            sheet = choose_sheet(file.name, "sheet", fuller or [sheet], None)
         name = f"{file.name} (sheet {sheet!r})"
         contents = _open_sheet(name, partial(load, sheet), options, scratch)
     return replace(contents, described=f"{contents.described}, from sheet {sheet!r}")
+
+
+def _holds_table(frame: pl.DataFrame) -> bool:
+    return frame.width > 1 and len(frame) > 1
 
 
 def _open_sheet(
@@ -62,7 +61,7 @@ def _open_sheet(
     """A sheet has the titles, totals and layouts that a CSV file has."""
     names = load().columns
     # Each load parses the whole sheet. Most have plain names in their first row, and need one.
-    is_plain = not any(re.search(r"^__UNNAMED__|_1$|^[-\d]", each) for each in names)
+    is_plain = not any(re.match(r"__UNNAMED__|[-\d]", n) or f"{n}_1" in names for n in names)
     for above in [[names]] * (is_plain and not options.skip_rows) + [[]]:
         load = load if above else partial(load, header_row=None, skip_rows=options.skip_rows or 0)
         rows = [*above, *_as_text(load().head(_SNIFFED_ROWS))]
@@ -88,7 +87,7 @@ def _open_sheet(
         columns = (_typed(each, body, load, options) for each in load())
         return without_blank_rows(pl.DataFrame(list(columns)))
 
-    tail = _as_text(load()[start:].tail(max(_SNIFFED_ROWS // 10, 2 * (options.footer_rows or 0))))
+    tail = _as_text(load()[start:].tail(tail_rows(options)))
     n_below, below = count_footer(tail, options, lambda count: [table(count)])
     frame = table(n_below)
     used = [at for at, column in enumerate(frame) if column.count()]
@@ -99,9 +98,11 @@ def _open_sheet(
 
 
 def _as_text(frame: pl.DataFrame) -> list[header.Row]:
-    columns = [c.to_physical() if c.dtype == pl.Duration else c for c in frame]
-    texts = [c.cast(pl.String).str.strip_chars().str.replace(r"^(\d+)\.0$", "$1") for c in columns]
-    return [list(row) for row in pl.DataFrame([c.fill_null("") for c in texts]).iter_rows()]
+    def text(column: pl.Series) -> pl.Series:
+        cells = (column.to_physical() if column.dtype == pl.Duration else column).cast(pl.String)
+        return cells.str.strip_suffix(".0") if column.dtype.is_float() else cells.str.strip_chars()
+
+    return [list(row) for row in pl.DataFrame([text(c).fill_null("") for c in frame]).iter_rows()]
 
 
 def _typed(
