@@ -6,9 +6,10 @@ import polars as pl
 import pytest
 
 from coterie import DataError
-from coterie.files.labels import check_output, write_labels
+from coterie.files.labels import write_labels
 from coterie.files.options import ReadOptions
 from coterie.files.source import open_source
+from coterie.files.writing import check_output
 from tests.files import samples
 from tests.files.plain import lines, people
 

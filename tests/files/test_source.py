@@ -207,3 +207,15 @@ def test_a_model_of_baskets_refuses_a_plain_table(save):
     assert (
         len(open_source([path], ReadOptions.like(fitted, schema, layout="baskets")).whole()) == 31
     )
+
+
+@pytest.mark.parametrize("group_rows", [20, 900])
+def test_row_groups_of_any_size_are_streamed_with_their_partitions(
+    tmp_path, little_memory, group_rows
+):
+    (tmp_path / "year=2024").mkdir()
+    frame = pl.DataFrame(by_column(TABLE)).cast({"region": pl.Categorical})
+    frame.write_parquet(tmp_path / "year=2024/a", row_group_size=group_rows, compression="lz4")
+    batches = list(open_source([tmp_path], ReadOptions()).batches())
+    assert len(batches) > 2
+    assert plain(joined(batches)) == by_column(TABLE) | {"year": [2024] * 900}

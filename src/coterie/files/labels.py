@@ -15,19 +15,9 @@ from coterie.files.source import Source
 from coterie.files.writing import (
     check_output,
     exact_types,
-    labels_suffix,
     separator_of,
     write_frames,
 )
-
-__all__ = [
-    "CLUSTER",
-    "check_output",
-    "labelled_frames",
-    "labels_suffix",
-    "write_frames",
-    "write_labels",
-]
 
 Labels = Any  # a value for each row, in anything that can be sliced
 Extra = Mapping[str, Labels] | None

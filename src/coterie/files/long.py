@@ -82,8 +82,8 @@ def grouped(
         numbers = pl.int_range(n_lines, n_lines + len(frame), eager=True).alias(_LINE)
         held.append(kept := frame.with_columns(*keys, numbers).drop_nulls(ids))
         n_lines, n_kept = n_lines + len(frame), n_kept + len(kept)
-        held_bytes += _CELL_BYTES * len(kept) * frame.width
-        if held_bytes > (limits.BATCH_BYTES if runs else limits.MEMORY_BYTES):
+        held_bytes += _CELL_BYTES * len(kept) * kept.width
+        if held_bytes > (2 * limits.BATCH_BYTES if runs else limits.MEMORY_BYTES):
             spill()
             held_bytes = 0
     if not n_kept:
@@ -91,7 +91,8 @@ def grouped(
     if runs:
         if held:
             spill()
-        groups = _out_of_core(runs, total, _CELL_BYTES * n_kept * frame.width, n_lines, scratch)
+        scratch.may_keep(size := _CELL_BYTES * n_kept * kept.width)  # so none of the groups is kept
+        groups = _out_of_core(runs, total, size, n_lines, scratch)
     else:
         groups = iter([total(held)])
     parts, names = stored(name, (finish(each.drop(_LINE, _LINES)) for each in groups), scratch)
@@ -108,7 +109,7 @@ def _out_of_core(
     scratch: Scratch,
 ) -> Iterator[pl.DataFrame]:
     """All the lines of an id fall in one bucket, which is a range of hashes that fits in memory."""
-    count, edges = size // limits.BATCH_BYTES + 1, [0]
+    count, edges = size // (2 * limits.BATCH_BYTES) + 1, [0]
     buckets: list[Path] = []
     for bounds in pairwise(_HASHES * number // count for number in range(count + 1)):
         groups = total(_within(runs, _HASH, bounds)).sort(_LINE)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
@@ -82,25 +82,49 @@ class _ColumnarPart(Part):
 
 def _scan(file: File, format: str) -> pl.LazyFrame:
     os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")  # or it refuses +05:30
+    scan: Any = pl.scan_parquet if format == "Parquet" else pl.scan_ipc
+    return scan(file.path, glob=False, hive_partitioning=file.in_folder)
+
+
+def _in_small_batches(file: File, format: str, scratch: Scratch) -> File | None:
+    """An Arrow copy, if Polars would hold too much: all of a stream, or a whole large row group."""
+    if format != "an Arrow stream" and (format != "Parquet" or file.size < limits.BATCH_BYTES):
+        return None
+    from pyarrow import ipc, parquet
+
     if format == "Parquet":
-        return pl.scan_parquet(file.path, glob=False, hive_partitioning=file.in_folder)
-    if format == "Arrow":
-        return pl.scan_ipc(file.path, glob=False, hive_partitioning=False)
-    return pl.read_ipc_stream(file.path.read_bytes()).lazy()
+        reader = parquet.ParquetFile(file.path, buffer_size=limits.MIB, pre_buffer=False)
+        groups = map(reader.metadata.row_group, range(reader.num_row_groups))
+        size, n_rows = max((group.total_byte_size, group.num_rows) for group in groups)
+        if size <= limits.MEMORY_BYTES:
+            return None
+        batches = reader.iter_batches(1 + n_rows * limits.LINE_BYTES // size, use_threads=False)
+        schema = reader.schema_arrow
+    else:
+        schema = (batches := ipc.open_stream(file.path)).schema
+    partitions = [step for step in file.path.parts[:-1] if file.in_folder and "=" in step]
+    (folder := scratch.new_path().joinpath(*partitions)).mkdir(parents=True)
+    # Unlike a stream, a file has one dictionary for each column, so these become plain values.
+    for at, field in enumerate(schema):
+        if hasattr(field.type, "index_type"):
+            schema = schema.set(at, field.with_type(field.type.value_type))
+    with ipc.new_file(folder / "copy", schema) as writer:
+        for batch in batches:
+            writer.write(batch.cast(schema))
+    return replace(file, path=folder / "copy")
 
 
 def open_columnar(file: File, format: str, scratch: Scratch) -> Contents:
+    described = "a Parquet table" if format == "Parquet" else "an Arrow table"
     with decoding(file.name, format):
-        if format == "an Arrow stream":  # it has no index, so it is read once
-            limits.check_whole(file.name, file.size)
-            _scan(file, format).sink_ipc(path := scratch.new_path())
-            file, format = File(file.name, path), "Arrow"
+        about = pl.read_parquet_metadata(file.path) if format == "Parquet" else {}
+        by_pandas = msgspec.json.decode(about.get("pandas", "{}")).get("index_columns", ())
+        if copy := _in_small_batches(file, format, scratch):
+            file, format = copy, "Arrow"
         scan = _scan(file, format)
         limits.check_width(file.name, len(scan.collect_schema()))
         n_rows, first = scan.select(pl.len()).collect().item(), scan.head(_SAMPLED_ROWS).collect()
         sample = flattened(first)
-        about = pl.read_parquet_metadata(file.path) if format == "Parquet" else {}
-        by_pandas = msgspec.json.decode(about.get("pandas", "{}")).get("index_columns", ())
     row_bytes = parsed_size(sample) // max(len(sample), 1)
     parts = [
         _ColumnarPart(file.name, length * row_bytes, file, format, start, length)
@@ -110,7 +134,7 @@ def open_columnar(file: File, format: str, scratch: Scratch) -> Contents:
     return Contents(
         parts,
         sample.columns,
-        "a Parquet table" if format == "Parquet" else "an Arrow table",
+        described,
         is_typed=True,
         kinds=text_kinds(sample),
         index=[name for name in sample.columns if name in by_pandas or _INDEX_NAME.match(name)],

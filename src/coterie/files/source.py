@@ -109,10 +109,6 @@ class Source:
         known |= {"items": None} if known["item"] else {}
         return {name: value for name, value in known.items() if value}
 
-    @property
-    def settled(self) -> ReadOptions:
-        return replace(self.plan.options, **self.remembered)
-
     def rows(self) -> "Rows | Stream":
         """What estimators take."""
         return self.whole() if self.in_memory else self.stream()
@@ -130,7 +126,8 @@ class Source:
         """One pass over the rows. All batches have the same columns, of the same kinds."""
         if self.in_memory:
             return iter([self.whole()])
-        return filter(len, (job() for job in self.pieces()))
+        # These jobs refer to the source, so that its temporary files last as long as the pass.
+        return filter(len, (_read(self.plan, some) for some in batched(self.parts)))
 
     def whole(self) -> "Rows":
         """All the rows at once."""
