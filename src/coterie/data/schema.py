@@ -52,7 +52,8 @@ class Schema(State):
     @property
     def remark(self) -> str:
         """A line for the user if the rows were taken as text or as vectors, and else empty."""
-        place = f" in column {self.names[0]!r}" if self.names and self.width != 1 else ""
+        is_named = self.names and self.given not in ((), (convert.TEXT,))
+        place = f" in column {self.names[0]!r}" if is_named else ""
         if self.form == "text":
             return f"Clustered the text{place} by its words."
         if self.embed:
