@@ -12,9 +12,9 @@ import polars as pl
 from coterie.errors import DataError
 from coterie.files import limits
 from coterie.files.matrices import open_sparse
+from coterie.files.names import distinct_names, resolved
 from coterie.files.options import ReadOptions
-from coterie.files.parts import ITEMS, Contents, Part, distinct_names, no_rows
-from coterie.files.plan import resolved
+from coterie.files.parts import ITEMS, Contents, Part, no_rows
 from coterie.files.text import Scratch, Span, spans, split_lines
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""

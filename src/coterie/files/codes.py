@@ -1,6 +1,5 @@
 """Codes whose meaning depends on their column: nines that mean missing, and NA that does not."""
 
-from contextlib import suppress
 from dataclasses import replace
 
 import polars as pl
@@ -82,12 +81,13 @@ def markers(options: ReadOptions, name: str | None, is_typed: bool) -> set[str]:
     return {"", *options.missing} | set(() if is_typed else MISSING).difference(kept)
 
 
-def without_codes(numbers: pl.Series, options: ReadOptions) -> pl.Series:
-    """With null for each code. As a number, -200 is also written -200.0 and -200,0."""
-    found = set((options.missing_in or {}).get(numbers.name, ())).difference(options.not_missing)
-    for code in (*options.missing, *found):
-        with suppress(ValueError):
-            value = pl.Series([float(code.replace(",", "."))])
+def without_codes(frame: pl.DataFrame, options: ReadOptions) -> pl.DataFrame:
+    """With null for each code among numbers, where -200 is also written -200.0 and -200,0."""
+    changed = {}
+    for numbers in (column for column in frame if column.dtype.is_numeric()):
+        found = set((options.missing_in or {}).get(numbers.name, ())) - set(options.not_missing)
+        for code in (*options.missing, *found):
+            value = pl.Series([code.replace(",", ".")]).cast(pl.Float64, strict=False)
             value = value.cast(numbers.dtype) if numbers.dtype.is_float() else value
-            numbers = numbers.set((numbers == value).fill_null(False), None)
-    return numbers
+            numbers = changed[numbers.name] = numbers.set((numbers == value).fill_null(False), None)
+    return frame.with_columns(*changed.values())

@@ -9,8 +9,9 @@ import polars as pl
 
 from coterie.errors import DataError
 from coterie.files import limits
+from coterie.files.names import distinct_names
 from coterie.files.options import ReadOptions
-from coterie.files.parts import Contents, choose_sheet, distinct_names, stored
+from coterie.files.parts import Contents, choose_sheet, stored
 from coterie.files.records import flattened, text_kinds
 from coterie.files.text import File, Scratch, decoding
 

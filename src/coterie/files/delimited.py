@@ -15,16 +15,15 @@ import polars as pl
 from coterie.errors import DataError
 from coterie.files import header, limits, sniff
 from coterie.files.cells import LONG_CODE, tidy
-from coterie.files.footer import count_footer, tail_rows
-from coterie.files.header import Row, Top
+from coterie.files.footer import find_end
+from coterie.files.header import Row
+from coterie.files.names import name_fields
 from coterie.files.options import SPACES, ReadOptions
-from coterie.files.parts import Contents, Part, distinct_names, no_rows
-from coterie.files.text import QUOTE, File, Span, spans, split_lines
+from coterie.files.parts import Contents, Part, no_rows
+from coterie.files.text import QUOTE, Span, spans, split_lines
 
 _SEPARATOR_WORDS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", SPACES: "spaces"}
-_INDEX_NAMES = ("", "Unnamed: 0")  # what R and pandas put above the names of rows
 _SCAN_BYTES = 1 << 17  # NumPy's temporaries stay in cache
-_TAIL_BYTES = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -212,58 +211,12 @@ def _has_leading_zero(data: bytes, separator: str) -> bool:
     return False
 
 
-def name_fields(
-    top: Top, split: sniff.Split, options: ReadOptions, used: Collection[int] = ()
-) -> tuple[tuple[str | None, ...], dict[str, Any]]:
-    """Each field's name, or None if it is empty and unnamed, and more for `Contents`."""
-    rows = split.rows[len(top) :]
-    given = tidy(pl.Series(top.names)).to_list()
-    firsts = [row[0] for row in rows]
-    has_row_names = bool(top.header) and len(set(firsts)) == len(firsts) and all(firsts)
-    lacks_a_name = len(given) == split.width - 1 and any(row[-1] for row in rows)
-    if has_row_names and lacks_a_name and split.separator in " \t":
-        given.insert(0, "")  # R's write.table puts nothing above the names of rows
-    if len(rows[0]) == split.width > len(given) and not any(rows[0][len(given) :]):
-        given += [""] * (split.width - len(given))  # a separator ends each line but the header
-    if has_index := has_row_names and given[0] in _INDEX_NAMES and len(given) > 1:
-        given[0] = given[0] or "index"
-    used = {*used, *(at for row in rows for at, cell in enumerate(row) if cell)}
-    if options.kinds and not top.header:
-        used = range(len(given))  # a few new rows may leave a column of the model's empty
-    kept = [at for at, name in enumerate(given) if name or at in used]
-    names = distinct_names(given[at] for at in kept)
-    has_stub = has_index and len(top.header) > 1  # annotations of rows, as in a table of genes
-    stub = [name for at, name in zip(kept, names, strict=True) if has_stub and not given[at]]
-    others = [row for row in top.header if header.filled(row) != header.filled(top.names)]
-    return tuple(map(dict(zip(kept, names, strict=True)).get, range(len(given)))), {
-        "names": names,
-        "index": names[:has_index],
-        "passthrough": stub,
-        "header": [[(row + [""] * len(given))[at] for at in kept] for row in others],
-    }
-
-
-def find_end(file: File, start: int, separator: str, options: ReadOptions, above: Any) -> Any:
-    """Where the data stops, and remarks. `above(stop)` gives the cells up to an offset."""
-    tail_start = max(start, file.size - max(_TAIL_BYTES, 1000 * (options.footer_rows or 0)))
-    lines = file.read(tail_start, file.size).splitlines(keepends=True)
-    lines = lines[tail_start > start and len(lines) > 1 :][-tail_rows(options) :]
-    texts = (line.decode(errors="replace") for line in lines)
-    tail = [next(sniff.numbered_records(text, separator), ([], 0))[0] for text in texts]
-
-    def stop(count: int) -> int:
-        return file.size - sum(map(len, lines[len(lines) - count :]))
-
-    count, remarks = count_footer(tail, options, lambda count: above(stop(count)))
-    return stop(count), remarks
-
-
 def open_table(head: Span, split: sniff.Split, options: ReadOptions) -> Contents:
     file, separator = head.file, split.separator
     top = header.find_top(split.rows, split.width, options)
     if not (rows := split.rows[len(top) :]):
         raise no_rows(file.name)
-    limits.check_width(file.name, max(len(top.names), split.width))
+    limits.check_width(file.name, max([*map(len, top.header), split.width]))
     fields, found = name_fields(top, split, options)
     if not any(fields):
         raise no_rows(file.name)

@@ -6,16 +6,19 @@ from typing import Any
 
 import polars as pl
 
-from coterie.files import cells
+from coterie.files import cells, sniff
 from coterie.files.header import Row, filled, skipped
 from coterie.files.options import ReadOptions
+from coterie.files.text import File
+
+Cells = Callable[[int], Iterable[pl.DataFrame]]
 
 FENCE = "```"
 _NOTE = re.compile(r"```|\x1a|\(\d+ rows?\)|(sources?|notes?): .*", re.IGNORECASE | re.DOTALL)
 _TOTAL = re.compile(
     r"(grand |sub)?totals?:?|sum(me|a)?:?|gesamt|totale|totaal|合计|合計", re.IGNORECASE
 )
-_TAIL_ROWS = 200
+_TAIL_ROWS, _TAIL_BYTES = 200, 1 << 16
 _ROUNDING = 0.002  # shares that are rounded add up to 99.9 or 100.1
 
 
@@ -24,9 +27,7 @@ def tail_rows(options: ReadOptions) -> int:
     return _TAIL_ROWS + (options.footer_rows or 0)
 
 
-def count_footer(
-    tail: Sequence[Row], options: ReadOptions, above: Callable[[int], Iterable[pl.DataFrame]]
-) -> tuple[int, list[str]]:
+def count_footer(tail: Sequence[Row], options: ReadOptions, above: Cells) -> tuple[int, list[str]]:
     """How many of the last rows are not data, and the remarks that name them.
 
     `above(n)` gives the cells of the table without its last `n` rows.
@@ -68,3 +69,20 @@ def _adds_up(frames: Iterable[pl.DataFrame]) -> bool:
         last and count > 2 and abs(total - 2 * last) <= _ROUNDING * abs(last)
         for total, count, last in sums.values()
     )
+
+
+def find_end(
+    file: File, start: int, separator: str, options: ReadOptions, above: Cells
+) -> tuple[int, list[str]]:
+    """Where the data stops, and remarks. `above(stop)` gives the cells up to an offset."""
+    tail_start = max(start, file.size - max(_TAIL_BYTES, 1000 * (options.footer_rows or 0)))
+    lines = file.read(tail_start, file.size).splitlines(keepends=True)
+    lines = lines[tail_start > start and len(lines) > 1 :][-tail_rows(options) :]
+    texts = (line.decode(errors="replace") for line in lines)
+    tail = [next(sniff.numbered_records(text, separator), ([], 0))[0] for text in texts]
+
+    def stop(count: int) -> int:
+        return file.size - sum(map(len, lines[len(lines) - count :]))
+
+    count, remarks = count_footer(tail, options, lambda count: above(stop(count)))
+    return stop(count), remarks

@@ -1,10 +1,9 @@
 """Where a file's rows start, under titles, column names, questions and units."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, islice, pairwise, zip_longest
+from itertools import islice, pairwise
 from textwrap import shorten
 
 from coterie.files.cells import FLAG, MISSING, NOT_A_NUMBER
@@ -25,7 +24,7 @@ _FIGURE = re.compile(
 )
 _PERIOD = re.compile(r"\d{4}-\d\d(-\d\d)?( 00:00:00)?|\d\d?[/.]\d\d?[/.]\d\d(\d\d)?")
 # What SurveyMonkey and Qualtrics write under a question that needs no second name.
-_FILLER = re.compile(r"(Open-Ended )?Response|\{.ImportId.:.*")
+FILLER = re.compile(r"(Open-Ended )?Response|\{.ImportId.:.*")
 _LIST_MARK = re.compile(r" *[,;|] *")
 ITEM_NAME = re.compile(
     r"(items?|products?|baskets?|transactions?|tags|t?id)(\(s\))?", re.IGNORECASE
@@ -108,11 +107,10 @@ def is_header(first: Row, rest: Sequence[Row], options: ReadOptions) -> bool:
 
 @dataclass(frozen=True)
 class Top:
-    """The rows above a table's data, and the names that they give, which may be blank."""
+    """The rows above a table's data."""
 
     titles: Sequence[Row]
     header: Sequence[Row]
-    names: Row
 
     def __len__(self) -> int:
         return len(self.titles) + len(self.header)
@@ -145,13 +143,12 @@ def find_top(rows: Sequence[Row], width: int, options: ReadOptions) -> Top:
             count += 1
     elif count > 1 and options.skip_rows is None:  # a row of groups is as short as a title
         start = min(start, lone)
-    header = rows[start : start + count]
-    return Top(rows[:start], header, _names(header) if header else [""] * width)
+    return Top(rows[:start], rows[start : start + count])
 
 
 def _continues_header(rows: Sequence[Row]) -> bool:
     """Whether the first row holds more names, or units, since it has words where figures belong."""
-    if len(rows) < 2 or any(cell.startswith("{") and _FILLER.match(cell) for cell in rows[0]):
+    if len(rows) < 2 or any(cell.startswith("{") and FILLER.match(cell) for cell in rows[0]):
         return len(rows) > 1
     row, rest = rows[0], rows[1:_ROWS_TO_COMPARE]
     figures = figure_columns(
@@ -170,32 +167,13 @@ def _has_subquestions(rows: Sequence[Row]) -> bool:
     upper, lower, *rest = rows[:_ROWS_TO_COMPARE]
     fillers = [at for at, cell in enumerate(lower) if cell.endswith("Response")]
     if any(
-        _FILLER.match(lower[at]) and all(r[at:][:1] != lower[at:][:1] for r in rest)
+        FILLER.match(lower[at]) and all(r[at:][:1] != lower[at:][:1] for r in rest)
         for at in fillers
     ):
         return not names_figures(lower, rest) or not all(lower)
     lacks_id = not lower[0] and bool(upper[0]) and all(row[0] for row in rest)
     has_gap = any(below and not above for above, below in zip(upper, lower, strict=True))
     return lacks_id and has_gap and not any(map(is_figure, lower))
-
-
-def _names(header: Sequence[Row]) -> Row:
-    """From the row that tells most columns apart, or from the row under a name that spans some."""
-    rows = [
-        ["" if len(header) > 1 and _FILLER.fullmatch(cell) else cell for cell in row]
-        for row in zip(*zip_longest(*header, fillvalue=""), strict=True)
-    ]
-    names = list(max(rows, key=lambda row: len(set(filled(row)))))
-    upper, lower = rows[0], rows[:2][-1]
-    for at in range(len(names)):
-        is_spanned = any(lower[to] and not upper[to] for to in range(len(names))[at : at + 2])
-        names[at] = lower[at] * is_spanned or names[at] or upper[at] or lower[at]
-    copies = Counter(names)
-    groups: Row = list(accumulate(upper, lambda group, cell: cell or group, initial=""))[1:]
-    return [
-        " ".join(dict.fromkeys(filled([group, below]))) if name and copies[name] > 1 else name
-        for name, group, below in zip(names, groups, lower, strict=True)
-    ]
 
 
 def count_titles(rows: Sequence[Row], width: int, options: ReadOptions) -> int:

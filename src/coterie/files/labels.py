@@ -10,14 +10,9 @@ import polars as pl
 from coterie.data import progress
 from coterie.errors import DataError
 from coterie.files.delimited import DelimitedPart
-from coterie.files.parts import distinct_names
+from coterie.files.names import distinct_names
 from coterie.files.source import Source
-from coterie.files.writing import (
-    check_output,
-    exact_types,
-    separator_of,
-    write_frames,
-)
+from coterie.files.writing import check_output, exact_types, separator_of, write_frames
 
 Labels = Any  # a value for each row, in anything that can be sliced
 Extra = Mapping[str, Labels] | None

@@ -7,8 +7,8 @@ import polars as pl
 
 from coterie.errors import DataError
 from coterie.files import header, sniff
-from coterie.files.delimited import find_end, separator_word
-from coterie.files.footer import FENCE
+from coterie.files.delimited import separator_word
+from coterie.files.footer import FENCE, find_end
 from coterie.files.options import FileLayout, ReadOptions
 from coterie.files.parts import ITEMS, Contents, Part
 from coterie.files.text import QUOTE, Span, spans, split_lines

@@ -120,9 +120,10 @@ class ReadOptions:
     @property
     def named_columns(self) -> list[str]:
         """Every column that an option speaks of."""
-        lists = (*self.id, *self.columns, *self.ignore, *self.categorical, *self.per)
-        singles = (self.item, self.items, self.text, self.weight, self.date, self.order)
-        return [name for name in (*lists, *singles) if name]
+        given = (getattr(self, key) for key in COLUMN_OPTIONS)
+        return [
+            name for each in given if each for name in ([each] if isinstance(each, str) else each)
+        ]
 
 
 def flag_of(name: str) -> str:
@@ -131,3 +132,4 @@ def flag_of(name: str) -> str:
 
 OPTIONS = {each.name: each.metadata for each in fields(ReadOptions) if each.metadata}
 REMEMBERED = (*(n for n in OPTIONS if OPTIONS[n]["remembered"]), "missing_in", "not_missing_in")
+COLUMN_OPTIONS = [name for name, about in OPTIONS.items() if about["metavar"] in ("COLUMN", "A,B")]

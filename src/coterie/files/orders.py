@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
-from math import prod
+from functools import reduce
+from operator import mul
 from typing import Any
 
 import polars as pl
@@ -12,13 +13,14 @@ import polars as pl
 from coterie.errors import DataError, some_of
 from coterie.files import cells, codes, dates, long
 from coterie.files.items import ITEM_WORDS, in_words
+from coterie.files.names import resolved, spelled
 from coterie.files.options import ReadOptions
 from coterie.files.parts import Contents, fit_in_memory
-from coterie.files.plan import first_rows, make_plan, resolved
+from coterie.files.plan import Plan, first_rows
 from coterie.files.text import Scratch
 
 DAYS, ORDERS, AMOUNT = "days_since_last_order", "orders", "total_amount"
-_DAY, _ORDER, _IS_SALE = " day", " order", " is sale"
+_DECIMALS = 8  # so that an order and its return add up to 0
 _ORDER_WORDS = re.compile(
     r"(invoice|order|transaction|basket|receipt|bill) ?(id|no|number|num|key)?"
 )
@@ -31,99 +33,79 @@ def per_customer(
 ) -> tuple[Contents, ReadOptions]:
     """The table of totals, and the options to read it with, which name the columns that were used.
 
-    A line with a negative amount is a return. It counts against the money, and is not an order.
+    Other columns that the options name are summed if they are numbers, and else taken once.
     """
-    name, (_, head) = contents.parts[0].name, first_rows(contents.parts)
-    asked = options
+    name, head = contents.parts[0].name, first_rows(contents.parts)[1]
     options = resolved(name, [*contents.names, DAYS, ORDERS, AMOUNT], options)
     options, factors = _with_columns(name, head, options)
-    per, day, item = options.per, options.date, options.item
+    per, day, item, as_of = options.per, options.date, options.item, _as_of(options)
     named = {*options.columns, *options.ignore, *options.categorical, options.weight}
     others = [n for n in contents.names if n in named - {*per, item, DAYS, ORDERS, AMOUNT}]
-    kinds: Any = dict.fromkeys(factors, "number") | ({day: "date"} if day else {})
-    read = [*kinds, *others]
-    as_they_are = [*per, options.order, item]
-    plan = None
-    if read:
-        unused = [each for each in contents.names if each not in read]
-        for_lines = replace(
-            options, per=(), amount=None, date=None, order=None, as_of=None, item=None
-        )
-        known = {each: options.kinds[each] for each in others if each in options.kinds}
-        for_lines = replace(
-            for_lines,
-            id=unused,
-            columns=read,
-            ignore=(),
-            layout="table",
-            weight=None,
-            kinds=known and known | kinds,
-        )
-        plan = make_plan(replace(contents, kinds={**contents.kinds, **kinds}), for_lines)
-    frames: Iterator[pl.DataFrame] = (part.cells() for part in contents.parts)
-    if plan and fit_in_memory(contents.parts):
-        plan, whole = plan.typed_whole(contents.parts, as_they_are)
-        frames = iter([whole])
-    elif plan:
-        frames = (plan.typed(part, as_they_are) for part in contents.parts)
-    as_of, n_later = _as_of(options), 0
+    kinds = dict.fromkeys(factors, "number") | ({day: "date"} if day else {})
+    plan = Plan(replace(options, kinds={}), [*kinds], [n for n in others if n not in kinds])
+    plan = plan.learnt(contents, dict.fromkeys(options.categorical, "category") | kinds)
+    others, unparsed = plan.with_values(others), [*per, options.order, item]
+    frames: Any = (plan.typed(part, unparsed) for part in contents.parts)
+    if fit_in_memory(contents.parts):
+        plan, whole = plan.typed_whole(contents.parts, unparsed)
+        frames = [whole]
     last_days: list[date] = []
+    n_later = 0
 
     def lines() -> Iterator[pl.DataFrame]:
         nonlocal n_later
         for frame in frames:
-            frame = frame.with_columns(
-                codes.without_codes(c, options) for c in frame if c.dtype.is_numeric()
-            )
-            money = prod(pl.col(each).cast(pl.Float64).fill_nan(None) for each in factors)
-            frame = frame.select(
-                pl.col(per),
-                pl.col(each for each in others if each in frame)
-                if others
-                else pl.col(per).exclude(per),
-                *[long.as_items(frame[item])] if item else [],
-                *[money.alias(AMOUNT)] if factors else [],  # type: ignore[union-attr]
-                *[pl.col(day).cast(pl.Date).alias(_DAY)] if day else [],
-                pl.col(options.order or day or per[0]).alias(_ORDER),
-            )
+            frame = _as_lines(codes.without_codes(frame, options), options, factors, others)
             if as_of:
-                n_later += int((frame[_DAY] > as_of).sum())
-                frame = frame.filter((frame[_DAY] <= as_of).fill_null(True))
-            last_days.extend(frame[_DAY].drop_nulls().top_k(1) if day else ())
-            yield frame.with_columns(
-                (pl.col(AMOUNT) >= 0 if factors else pl.lit(True)).fill_null(True).alias(_IS_SALE)
-            )
-
-    orders = pl.col(_ORDER).filter(_IS_SALE).drop_nulls()
-    totals = [pl.col(_DAY).filter(_IS_SALE).max().alias(DAYS)] if day else []
-    totals.append((orders.n_unique() if options.order or day else orders.len()).alias(ORDERS))
-    totals += [pl.col(AMOUNT).sum().round(10)] if factors else []
-    for each in plan.with_values(others) if plan else ():
-        is_summed = plan and plan.readings[each].kind == "number" and each != options.weight
-        totals.append(pl.col(each).sum() if is_summed else pl.col(each).drop_nulls().first())
-    totals += [pl.col(item).filter(_IS_SALE)] if item else []
+                n_later += int((frame[DAYS] > as_of).sum())
+                frame = frame.filter((frame[DAYS] <= as_of).fill_null(True))
+            last_days.extend(frame[DAYS].drop_nulls().top_k(1))
+            yield frame
 
     def finish(frame: pl.DataFrame) -> pl.DataFrame:
-        if not last_days:
-            return frame.drop(DAYS, strict=False)
-        return frame.with_columns(
-            (pl.lit(as_of or max(last_days)) - pl.col(DAYS)).dt.total_days().alias(DAYS)
-        )
+        end = pl.lit(as_of or max(last_days, default=None), pl.Date)
+        frame = frame.with_columns((end - pl.col(DAYS)).dt.total_days().alias(DAYS))
+        return frame.drop([DAYS] * (not day) + [AMOUNT] * (not factors))
 
-    table = long.grouped(contents, lines(), per, totals, options, scratch, finish)
+    summed = [n for n in others if plan.readings[n].kind == "number" and n != options.weight]
+    table = long.grouped(
+        contents, lines(), per, _totals(options, others, summed), options, scratch, finish
+    )
     used = {"dates": day, "orders": options.order, "amounts": options.amount, "items": item}
-    remarks = [", ".join(f"{what} from {column!r}" for what, column in used.items() if column)]
+    remarks = [f"{what} from {column!r}" for what, column in used.items() if column]
     remarks += [f"days are up to {as_of or max(last_days)}"] if last_days else []
     remarks += [f"skipped {n_later:,} later lines"] * bool(n_later)
-    styles = {reading.style for reading in plan.readings.values()} if plan else set()
-    order = next(iter(styles & {"dmy", "mdy"}), asked.dates)
-    described = f"{table.described}, totalled for each {' and '.join(map(repr, per))}"
-    return (
-        replace(
-            table, described=described, kinds={}, remarks=[*filter(None, remarks), *table.remarks]
-        ),
-        replace(options, id=per, layout="table", dates=order, missing_in={}),  # type: ignore[arg-type]
+    described = f"{table.described}, totalled for each {some_of(per)}"
+    table = replace(table, described=described, kinds={}, remarks=[*remarks, *table.remarks])
+    return table, replace(options, id=per, layout="table", dates=plan.date_order, missing_in={})
+
+
+def _as_lines(
+    frame: pl.DataFrame, options: ReadOptions, factors: Sequence[str], others: Sequence[str]
+) -> pl.DataFrame:
+    """With no column of orders, an order is all of a customer's lines at one time."""
+    numbers = (pl.col(each).cast(pl.Float64).fill_nan(None) for each in factors)
+    return frame.select(
+        *options.per,
+        *others,
+        *[long.as_items(frame[options.item])] if options.item else [],
+        (pl.col(options.date) if options.date else pl.lit(None)).cast(pl.Date).alias(DAYS),
+        pl.col(options.order or options.date or options.per[0]).alias(ORDERS),
+        reduce(mul, numbers, pl.lit(1.0)).alias(AMOUNT),
     )
+
+
+def _totals(options: ReadOptions, others: Sequence[str], summed: Sequence[str]) -> list[pl.Expr]:
+    """A line with a negative amount is a return. It counts against the money, and is no order."""
+    is_sale = (pl.col(AMOUNT) >= 0).fill_null(True)
+    orders = pl.col(ORDERS).filter(is_sale).drop_nulls()
+    return [
+        pl.col(DAYS).filter(is_sale).max(),
+        orders.n_unique() if options.order or options.date else orders.len(),
+        pl.col(AMOUNT).sum().round(_DECIMALS),
+        *(pl.col(n).sum() if n in summed else pl.col(n).drop_nulls().first() for n in others),
+        *([pl.col(options.item).filter(is_sale)] if options.item else []),
+    ]
 
 
 def _with_columns(
@@ -146,9 +128,7 @@ def _with_columns(
     if not amount and all(len(called(words)) == 1 for words in _FACTOR_WORDS):
         amount = "*".join(called(words)[0] for words in _FACTOR_WORDS)
     given = [] if not amount else [amount] if amount in free else amount.split("*")
-    factors = [
-        resolved(name, head.columns, ReadOptions(items=each.strip())).items or "" for each in given
-    ]
+    factors = [spelled(name, head.columns, each.strip()) for each in given]
     # A name tells a reader more than a code does.
     items = sorted(called(ITEM_WORDS) + called(re.compile("description")), key=_is_code)
     if options.as_of and not day:

@@ -1,6 +1,5 @@
 """What every format is opened into: parts that can each be read alone, as a frame of cells."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -144,24 +143,6 @@ def is_vector(column: pl.Series) -> bool:
     if not (isinstance(column.dtype, pl.List | pl.Array) and column.dtype.inner.is_numeric()):
         return False
     return nested.are_vectors(column.drop_nulls().head(nested.GLANCE).to_list())
-
-
-def distinct_names(given: Iterable[str]) -> list[str]:
-    """A name of its own for each column: `x3` for the fourth if it has none, `a_2` for a repeat."""
-    wanted = [name or f"x{position}" for position, name in enumerate(given)]
-    # Polars would take a name such as ^a$ for a pattern.
-    wanted = [name + "_" * bool(re.fullmatch(r"(?s)\^.*\$", name)) for name in wanted]
-    taken, names = set(wanted), []
-    copies: dict[str, int] = {}
-    for stem in wanted:
-        name = stem
-        while stem in copies and name in taken:
-            copies[stem] += 1
-            name = f"{stem}_{copies[stem]}"
-        copies.setdefault(stem, 1)
-        taken.add(name)
-        names.append(name)
-    return names
 
 
 def choose_sheet(name: str, what: str, sheets: Sequence[str], wanted: str | None) -> str:

@@ -11,17 +11,9 @@ import polars as pl
 
 from coterie.errors import DataError
 from coterie.files import limits
+from coterie.files.names import distinct_names
 from coterie.files.options import ReadOptions
-from coterie.files.parts import (
-    ITEMS,
-    Contents,
-    Part,
-    choose_sheet,
-    distinct_names,
-    parsed_size,
-    row_ranges,
-    stored,
-)
+from coterie.files.parts import ITEMS, Contents, Part, choose_sheet, parsed_size, row_ranges, stored
 from coterie.files.text import File, Scratch, Span, decoding, spans
 
 _INDEX_NAME = re.compile(r"__index_level_\d+__|__null_dask_index__")

@@ -35,10 +35,7 @@ def read_rows(plan: Plan, parts: Sequence[Any], frame: pl.DataFrame | None = Non
         return _from_lines(plan, parts)
     if frame is None:
         frame = stacked([plan.typed(part, [options.item]) for part in parts])
-    if options.missing or options.missing_in:
-        frame = frame.with_columns(
-            codes.without_codes(c, options) for c in frame if c.dtype.is_numeric()
-        )
+    frame = codes.without_codes(frame, options)
     forming, describing = plan.with_values(plan.forming), plan.with_values(plan.passthrough)
     bought = _from_lists(plan, frame[options.item]) if options.per and options.item else None
     beside = [_column(plan, frame[name]) for name in describing]

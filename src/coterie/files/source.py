@@ -1,6 +1,5 @@
 """The input of one command: any number of files, read as one batch or as many."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,11 +12,11 @@ from coterie.data import progress
 from coterie.errors import DataError, some_of
 from coterie.files import codes, long, orders
 from coterie.files.delimited import separator_word
-from coterie.files.formats import open_contents
+from coterie.files.folders import files_of, open_together
+from coterie.files.names import resolved
 from coterie.files.options import REMEMBERED, ReadOptions
 from coterie.files.parts import (
     ITEMS,
-    PARQUET_SUFFIXES,
     Contents,
     Part,
     batched,
@@ -26,8 +25,9 @@ from coterie.files.parts import (
     pick,
     stacked,
 )
-from coterie.files.plan import Plan, make_plan, resolved
-from coterie.files.text import STANDARD_STREAM, File, Scratch, open_file
+from coterie.files.plan import Plan
+from coterie.files.roles import make_plan
+from coterie.files.text import STANDARD_STREAM, Scratch
 from coterie.files.transpose import transposed
 
 if TYPE_CHECKING:
@@ -36,8 +36,6 @@ if TYPE_CHECKING:
 
 _NAMED_IN_NOTE = 3
 _STYLE_REMARKS = {",": "decimal commas", "dmy": "days before months", "mdy": "months before days"}
-# Their logs say which of the Parquet files still count.
-_TABLE_LOGS = {"_delta_log": "a Delta", ".hoodie": "a Hudi", "metadata.json": "an Iceberg"}
 
 
 class Source:
@@ -104,9 +102,7 @@ class Source:
     def remembered(self) -> dict[str, Any]:
         """What a model keeps, so that `ReadOptions.like` reads later files as this one."""
         known = {name: getattr(self.plan.options, name) for name in REMEMBERED}
-        orders = {reading.style for reading in self.plan.readings.values()} & {"dmy", "mdy"}
-        known |= {"dates": orders.pop()} if len(orders) == 1 else {}
-        known |= {"items": None} if known["item"] else {}
+        known["dates"] = self.plan.date_order
         return {name: value for name, value in known.items() if value}
 
     def rows(self) -> "Rows | Stream":
@@ -146,11 +142,11 @@ def _read(plan: Plan, parts: Sequence[Part], frame: pl.DataFrame | None = None) 
 
 def open_source(paths: Sequence[str | Path], options: ReadOptions) -> Source:
     """Open files, folders of Parquet or "-" for standard input, and settle how to read them."""
-    if not (found := [(file, file != path) for path in paths for file in _files_of(path)]):
+    if not (found := [(file, file != path) for path in paths for file in files_of(path)]):
         raise DataError("There is no file to read.")
     name = f"{len(found):,} files" if len(found) > 1 else str(paths[0])
     name, scratch = "standard input" if name == STANDARD_STREAM else name, Scratch()
-    contents = _joined(name, found, options, scratch)
+    contents = open_together(name, found, options, scratch)
     if options.transpose:
         contents = transposed(contents, options, scratch)
     if contents.matrix == [ITEMS]:
@@ -178,67 +174,3 @@ def _for_sets(name: str, contents: Contents, options: ReadOptions) -> ReadOption
             "choose among. Add --layout table to read it as columns."
         )
     return replace(options, columns=())
-
-
-def _files_of(path: str | Path) -> Sequence[str | Path]:
-    if str(path) == STANDARD_STREAM or not Path(path).is_dir():
-        return [path]
-    files = []
-    for file in sorted(Path(path).rglob("*"), key=_natural_order):
-        for kind in (kind for log, kind in _TABLE_LOGS.items() if file.name.endswith(log)):
-            raise DataError(
-                f"{path} is {kind} table, whose folder also holds deleted rows. "
-                "Export its live rows as Parquet."
-            )
-        is_hidden = any(step[0] in "._" for step in file.relative_to(path).parts)  # a writer's own
-        if file.is_file() and not is_hidden and _is_parquet(file):
-            files.append(file)
-    if not files:
-        raise DataError(f"{path} is a folder with no Parquet files. Name the files to read.")
-    return files
-
-
-def _is_parquet(path: Path) -> bool:
-    return path.suffix.lower() in PARQUET_SUFFIXES or File("", path).read(0, 4) == b"PAR1"
-
-
-def _natural_order(path: Path) -> str:
-    """So that part.2 comes before part.10."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path))
-
-
-def _joined(
-    name: str, found: Sequence[tuple[str | Path, bool]], options: ReadOptions, scratch: Scratch
-) -> Contents:
-    """The files as one. Those without rows say nothing about the columns."""
-    opened: list[Contents] = []
-    for path, in_folder in found:
-        try:
-            file = replace(open_file(path, scratch), in_folder=in_folder)
-            contents = open_contents(file, options, scratch)
-        except OSError as error:
-            raise DataError(f"{path} cannot be read: {error.strerror or error}.") from error
-        if contents.parts:
-            opened.append(contents)
-            _check_alike(opened[0], contents)
-            options = replace(options, layout=options.layout or contents.layout)
-    if not opened:
-        raise no_rows(name)
-    return replace(
-        opened[0],
-        parts=[part for each in opened for part in each.parts],
-        kinds={column: kind for each in opened for column, kind in each.kinds.items()},
-        remarks=list(dict.fromkeys(remark for each in opened for remark in each.remarks)),
-    )
-
-
-def _check_alike(first: Contents, other: Contents) -> None:
-    name, other_name = first.parts[0].name, other.parts[0].name
-    if first.layout != other.layout or bool(first.matrix) != bool(other.matrix):
-        raise DataError(f"{name} is {first.described}, but {other_name} is {other.described}.")
-    if differing := sorted(set(first.names) ^ set(other.names)):
-        has, lacks = (name, other_name) if differing[0] in first.names else (other_name, name)
-        raise DataError(
-            f"{has} has a column {differing[0]!r} and {lacks} does not. "
-            "Files that are read together need the same columns."
-        )

@@ -7,9 +7,10 @@ import polars as pl
 
 from coterie.errors import DataError
 from coterie.files import limits
+from coterie.files.names import distinct_names
 from coterie.files.options import ReadOptions
-from coterie.files.parts import Contents, distinct_names, pick, stored
-from coterie.files.plan import make_plan
+from coterie.files.parts import Contents, pick, stored
+from coterie.files.roles import make_plan
 from coterie.files.text import Scratch
 
 

@@ -12,9 +12,10 @@ from xml.etree import ElementTree
 import polars as pl
 
 from coterie.files import cells, header, limits, sniff
-from coterie.files.delimited import name_fields, without_blank_rows
+from coterie.files.delimited import without_blank_rows
 from coterie.files.footer import count_footer, tail_rows
 from coterie.files.lines import open_lines
+from coterie.files.names import name_fields
 from coterie.files.options import ReadOptions
 from coterie.files.parts import Contents, StoredPart, choose_sheet, no_rows, parsed_size
 from coterie.files.text import File, Scratch, decoding, head_of
