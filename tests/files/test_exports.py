@@ -117,6 +117,7 @@ def test_nines_far_from_a_short_scale_are_missing(opened, code):
 
 def test_one_99_is_a_value(save):
     assert 99 in plain(read(save("n\n1\n2\n3\n2\n99\n")))["n"]
+    assert 99 in plain(read(save("price\n" + "1\n2\n5\n99\n" * 9)))["price"]
 
 
 def test_new_rows_are_read_by_the_codes_that_the_first_file_showed(save):
@@ -157,3 +158,26 @@ def test_a_long_table_without_a_header_is_asked_about(save):
     ]
     with pytest.raises(DataError, match="--id 'x2' --item 'x3'"):
         read(save(lines(rows)))
+
+
+def test_a_first_row_with_words_for_numbers_is_no_header(opened):
+    names, *rows = people()
+    with pytest.raises(DataError, match="2: 'refused' in column 'age'"):
+        opened([names, ["ann", "north", "refused", "no answer"], *rows])
+
+
+def test_qualtrics_with_no_numbers(opened):
+    top = [["Q1", "Q2"], ["Like tea?", "Like jam?"], ["{'ImportId':'QID1'}", "{'ImportId':'QID2'}"]]
+    rows = [["Agree", "Yes"], ["Disagree", "No"]] * 10
+    assert plain(opened(top + rows).whole()) == by_column([top[0], *rows])
+
+
+def test_levels_of_names_from_pandas(opened):
+    rows = [[f"p{n}", n, n + 0.5] for n in range(20)]
+    table = opened([["", "y23", "y24"], ["", "a", "b"], ["who", "", ""], *rows]).whole()
+    assert (len(table), len(table.names)) == (20, 2)
+
+
+def test_years_may_fall(opened):
+    rows = [[f"L{n}", n + 0.5, ":", n] for n in range(20)]
+    assert opened([["geo", 2021, 2020, 2019], *rows]).whole().names == ("geo", "2021", "2019")

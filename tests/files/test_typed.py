@@ -39,8 +39,11 @@ FRAME = pl.DataFrame(TABLE)
         json.dumps({"count": 30, "result": {"rows": FRAME.to_dicts()}}, indent=1),
         json.dumps({"rows": FRAME.to_dicts()}),
         json.dumps(TABLE),
+        pd.DataFrame(TABLE).to_json(),
+        pd.DataFrame(TABLE).to_json(orient="split"),
+        pd.DataFrame(TABLE).to_json(orient="table", index=False),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_the_first_bytes_tell_the_format(save, content):
     assert plain(read(save(content, "data"))) == TABLE

@@ -159,7 +159,7 @@ def find_reading(cells: pl.Series, kind: "Kind | None", options: ReadOptions) ->
     figures = _figures(cells, options.missing)
     distinct = figures.drop_nulls().unique()
     if not len(distinct):
-        has_words = nulled(tidy(cells), (*MISSING, *options.missing)).count()
+        has_words = nulled(tidy(cells), (*MISSING, ":", *options.missing)).count()
         return Reading(kind or ("category" if has_words else None))
     if not kind and not distinct.str.contains(r"\d").any():
         return Reading("category")
@@ -170,9 +170,8 @@ def find_reading(cells: pl.Series, kind: "Kind | None", options: ReadOptions) ->
     if unit and (kind or len(distinct) > 1):
         figures, distinct = figures.str.strip_suffix(unit), distinct.str.strip_suffix(unit)
     flagged = distinct.str.contains(rf"\d{FLAG}$")
-    if has_flags := bool(
-        flagged.any() and (kind or len(distinct) >= _MANY_NUMBERS or "." in "".join(distinct))
-    ):
+    is_measured = "." in "".join(distinct) or (len(distinct) >= _MANY_NUMBERS and not flagged.all())
+    if has_flags := bool(flagged.any() and (kind or is_measured)):  # and not a seat, such as 12 b
         figures, distinct = (each.str.replace(f"{FLAG}$", "") for each in (figures, distinct))
     styles: list[Style] = [] if kind == "date" else [".", ","]
     if options.decimal and styles:

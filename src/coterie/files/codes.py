@@ -51,7 +51,10 @@ def _nines(column: pl.Series) -> dict[str, int]:
     scale = others(column)
     if not is_scale(scale) or scale.n_unique() < 2 or 2 * len(scale) <= column.count():
         return {}
-    far = _NINES[bool((scale < -2).any()) :]  # -9 is far only from a scale that starts near 0
+    # -9 is far only from a scale that starts near 0, and 99 beside 1, 2 and 5 may be a price.
+    points = scale.unique().sort()
+    is_near = {-9: points[0] < -2, 99: points.diff().max() != 1}
+    far = [code for code in _NINES if not is_near.get(code)]
     return {str(code): n for code in far if (n := int((column.cast(pl.Float64) == code).sum()))}
 
 

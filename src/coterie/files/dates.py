@@ -35,6 +35,9 @@ def parse(cells: pl.Series, style: str) -> pl.Series:
     """Times of day, or dates in UTC. Null where a cell does not fit."""
     values = _parse_like(cells, next(iter(cells.drop_nulls()), ""), style)
     if values.null_count() > cells.null_count():
+        # strptime knows neither Sept nor the end of a day.
+        cells = cells.str.replace(r"(?i)sept\b", "Sep")
+        cells = cells.str.replace(r"(^|[ T])24:00(:00)?$", "${1}23:59:59")
         rest = cells.filter(values.is_null()).unique(maintain_order=True)
         rest = rest.filter(rest.str.contains(_SHAPES[style]))
         examples = rest.filter(rest.str.replace_all(r"\d", "0").is_first_distinct())

@@ -5,7 +5,7 @@ import zipfile
 from dataclasses import replace
 
 from coterie.errors import DataError
-from coterie.files import arff, databases, limits, matrices, records, sniff
+from coterie.files import arff, databases, documents, limits, matrices, records, sniff
 from coterie.files.delimited import open_table
 from coterie.files.lines import open_lines
 from coterie.files.options import ReadOptions
@@ -86,8 +86,8 @@ def _open_text(whole: Span, options: ReadOptions, scratch: Scratch) -> Contents:
             f"{file.name} is a binary file of a kind that is not read. Save its table as CSV or "
             "Parquet. If it is text, name its --encoding."
         )
-    if is_data and records.is_json(start, file.suffix):
-        return records.open_json(whole, options, scratch)
+    if is_data and documents.is_json(start, file.suffix):
+        return documents.open_json(whole, options, scratch)
     head = head_of(file, whole.start)
     if options.skip_rows:
         head = head_of(file, head.after(options.skip_rows))

@@ -22,7 +22,7 @@ _FIGURE = re.compile(
     r"[-+−($€£¥₹ ]*[.,]?\d[\d.,:/' \xa0\u202f+-]*([eET][-+]?[\d:.+Z-]+)?[%$€£)]?"  # noqa: RUF001
     f"{FLAG}?"
 )
-_PERIOD = re.compile(r"\d{4}-\d\d(-\d\d)?( 00:00:00)?|\d\d?[/.]\d\d?[/.]\d\d(\d\d)?")
+_PERIOD = re.compile(r"\d{4}-\d\d(-\d\d)?|\d\d?[/.]\d\d?[/.]\d\d(\d\d)?")
 # What SurveyMonkey and Qualtrics write under a question that needs no second name.
 FILLER = re.compile(r"(Open-Ended )?Response|\{.ImportId.:.*")
 _LIST_MARK = re.compile(r" *[,;|] *")
@@ -74,7 +74,7 @@ def _counts_up(cells: Row) -> bool:
         return False
     steps = {int(second) - int(first) for first, second in pairwise(cells)}
     if all(1800 < int(cell) < 2200 for cell in cells):
-        return min(steps) > 0 or steps == {-1}
+        return min(steps) > 0 or max(steps) < 0
     return steps == {1} and int(cells[0]) == 0
 
 
@@ -141,6 +141,10 @@ def find_top(rows: Sequence[Row], width: int, options: ReadOptions) -> Top:
         count = int(is_header(rows[start], rows[start + 1 :], options))
         while 0 < count < _MOST_HEADER_ROWS and _continues_header(rows[start + count :]):
             count += 1
+        below = rows[start + count :][:1]
+        # Under several levels of names, pandas gives the name of the index a row of its own.
+        if start + count > 1 and not rows[start][0] and below and filled(below[0]) == below[0][:1]:
+            count += 1
     elif count > 1 and options.skip_rows is None:  # a row of groups is as short as a title
         start = min(start, lone)
     return Top(rows[:start], rows[start : start + count])
@@ -148,7 +152,7 @@ def find_top(rows: Sequence[Row], width: int, options: ReadOptions) -> Top:
 
 def _continues_header(rows: Sequence[Row]) -> bool:
     """Whether the first row holds more names, or units, since it has words where figures belong."""
-    if len(rows) < 2 or any(cell.startswith("{") and FILLER.match(cell) for cell in rows[0]):
+    if len(rows) < 2 or any(cell[:1] == "{" and FILLER.match(cell) for cell in rows[0] + rows[1]):
         return len(rows) > 1
     row, rest = rows[0], rows[1:_ROWS_TO_COMPARE]
     figures = figure_columns(
@@ -157,7 +161,9 @@ def _continues_header(rows: Sequence[Row]) -> bool:
     marks = [row[at] for at in figures if row[at] not in MISSING]
     if len(row) < 2 or not marks or any(map(is_figure, marks)):
         return False
-    return marks == filled(row) or len(set(filter(_is_word, marks))) > 1
+    words = [(at, cell) for at, cell in enumerate(row) if at not in figures and _is_word(cell)]
+    has_category = any(other[at : at + 1] == [cell] for at, cell in words for other in rest[1:])
+    return marks == filled(row) or (len(set(filter(_is_word, marks))) > 1 and not has_category)
 
 
 def _has_subquestions(rows: Sequence[Row]) -> bool:

@@ -108,7 +108,7 @@ class ReadOptions:
             known = {name: value for name, value in known.items() if "missing" in name}
         if remembered:  # so a few new rows are not searched for codes of their own
             known = {"missing_in": {}, "not_missing_in": {}} | known
-        spare = ["ignore", "categorical", *(() if known.keys() & {"item", "per"} else ["id"])]
+        spare = ["ignore", "categorical", *(() if "item" in known else ["id"])]
         optional = [column for name in spare for column in known.get(name, ())]
         optional += [known["weight"]] if "weight" in known else []
         kinds = dict(zip(schema.names, schema.kinds, strict=True)) if schema.form != "items" else {}

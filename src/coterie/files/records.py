@@ -1,4 +1,4 @@
-"""Parquet, Arrow and JSON, whose columns have types and may nest."""
+"""Parquet and Arrow, whose columns have types and may nest."""
 
 import os
 import re
@@ -9,17 +9,13 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from coterie.errors import DataError
 from coterie.files import limits
 from coterie.files.names import distinct_names
-from coterie.files.options import ReadOptions
-from coterie.files.parts import ITEMS, Contents, Part, choose_sheet, parsed_size, row_ranges, stored
-from coterie.files.text import File, Scratch, Span, decoding, spans
+from coterie.files.parts import Contents, Part, parsed_size, row_ranges
+from coterie.files.text import File, Scratch, decoding
 
 _INDEX_NAME = re.compile(r"__index_level_\d+__|__null_dask_index__")
 _SAMPLED_ROWS = 2_000
-_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*([\[\]{"]|[-\d.e]+\s*[,\]]))')
-_TEXT_OR_NAN = re.compile(rb'("(?:[^"\\\n]|\\.)*+")|-?Infinity|NaN')
 
 
 def _flat(column: pl.Series) -> Iterator[pl.Series]:
@@ -132,76 +128,3 @@ def open_columnar(file: File, format: str, scratch: Scratch) -> Contents:
         index=[name for name in sample.columns if name in by_pandas or _INDEX_NAME.match(name)],
         remarks=[f"left out {name!r}, whose type is not read" for name in unread],
     )
-
-
-def is_json(start: str, suffix: str) -> bool:
-    first = start.lstrip().partition("\n")[0].rstrip()
-    is_whole = first in ("[", "{") or "\n" not in start or first[-1:] in "]},"
-    return suffix in (".json", ".jsonl", ".ndjson", ".geojson") or bool(
-        _JSON_START.match(start) and is_whole
-    )
-
-
-def _strict_json(data: bytes) -> bytes:
-    """Python writes NaN and Infinity, which JSON does not have."""
-    if (b"N" in data and b"NaN" in data) or (b"I" in data and b"Infinity" in data):
-        return _TEXT_OR_NAN.sub(lambda match: match[1] or b"null", data)
-    return data
-
-
-def _is_one_value(data: bytes) -> bool:
-    try:
-        return bool(msgspec.json.decode(data, type=msgspec.Raw))
-    except (msgspec.DecodeError, RecursionError):
-        return False
-
-
-def _records_on_lines(span: Span) -> pl.DataFrame:
-    data = _strict_json(span.read())
-    if re.match(rb"\s*\[", data):
-        data = re.sub(rb"(?m)^.*\S.*$", b'{"%s":\\g<0>}' % ITEMS.encode(), data)
-    try:
-        frame = pl.DataFrame() if data.isspace() else pl.read_ndjson(data, infer_schema_length=None)
-    except pl.exceptions.PolarsError:
-        for number, line in enumerate(data.split(b"\n")):
-            if line.strip() and not _is_one_value(line):
-                raise DataError(
-                    f"{span.locate(number)}: this is not one whole JSON record."
-                ) from None
-        raise
-    return flattened(frame)
-
-
-def _records_in_document(span: Span, wanted: str | None) -> tuple[pl.DataFrame, str]:
-    """An array of records, which an object may wrap. Also the key that it stands under."""
-    limits.check_whole(span.file.name, len(span))
-    data = _strict_json(span.raw())
-    if re.match(rb"\s*\[\s*\{", data):
-        return flattened(pl.read_json(data, infer_schema_length=None)), ""
-    if is_array := data.lstrip().startswith(b"["):
-        data = b'{"%s":%s}' % (ITEMS.encode(), data)
-    outer = flattened(pl.read_json(data, infer_schema_length=None))
-    lists = {c.name: c[0] for c in outer if isinstance(c.dtype, pl.List) and c.count()}
-    keys = [key for key, rows in lists.items() if rows.dtype.is_nested()]
-    if not keys:  # an object of columns, or else one record
-        are_columns = len(lists) == outer.width > 1 and len(set(map(len, lists.values()))) == 1
-        return pl.DataFrame(lists) if are_columns else outer, ""
-    key = choose_sheet(span.file.name, "list", keys, wanted)
-    is_records = isinstance(lists[key].dtype, pl.Struct)
-    rows = lists[key].struct.unnest() if is_records else lists[key].to_frame(ITEMS)
-    return flattened(rows), "" if is_array else key
-
-
-def open_json(text: Span, options: ReadOptions, scratch: Scratch) -> Contents:
-    file, key = text.file, ""
-    first, _, rest = file.read(text.start, text.start + limits.LINE_BYTES).lstrip().partition(b"\n")
-    with decoding(file.name, "JSON"):
-        if file.suffix in (".jsonl", ".ndjson") or (
-            rest.strip() and _is_one_value(_strict_json(first))
-        ):
-            frames: Any = map(_records_on_lines, spans(file, text.start, text.stop))
-        else:
-            frame, key = _records_in_document(text, options.sheet)
-            frames = [frame]
-        parts, names = stored(file.name, frames, scratch)
-    return Contents(parts, names, "JSON records" + f", from {key!r}" * bool(key))

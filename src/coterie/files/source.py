@@ -102,7 +102,7 @@ class Source:
     def remembered(self) -> dict[str, Any]:
         """What a model keeps, so that `ReadOptions.like` reads later files as this one."""
         known = {name: getattr(self.plan.options, name) for name in REMEMBERED}
-        known["dates"] = self.plan.date_order
+        known |= {"dates": self.plan.date_order} | ({"id": ()} if known["per"] else {})
         return {name: value for name, value in known.items() if value}
 
     def rows(self) -> "Rows | Stream":

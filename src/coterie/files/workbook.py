@@ -101,7 +101,8 @@ def _open_sheet(
 def _as_text(frame: pl.DataFrame) -> list[header.Row]:
     def text(column: pl.Series) -> pl.Series:
         cells = (column.to_physical() if column.dtype == pl.Duration else column).cast(pl.String)
-        return cells.str.strip_suffix(".0") if column.dtype.is_float() else cells.str.strip_chars()
+        ending = ".0" if column.dtype.is_float() else " 00:00:00"
+        return cells.str.strip_chars().str.strip_suffix(ending)
 
     return [list(row) for row in pl.DataFrame([text(c).fill_null("") for c in frame]).iter_rows()]
 
