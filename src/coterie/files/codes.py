@@ -1,12 +1,16 @@
 """Codes whose meaning depends on their column: nines that mean missing, and NA that does not."""
 
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 import polars as pl
 
 from coterie.errors import some_of
 from coterie.files.cells import MISSING
 from coterie.files.options import ReadOptions
+from coterie.files.parts import Part
 
 _NINES = (-9, *(sign * (10**digits - 1) for digits in range(2, 7) for sign in (-1, 1)))
 _SCALE = 10  # the highest point of a short scale
@@ -15,56 +19,54 @@ _FEW_CODES = 3  # with fewer beside it, as with NO and OK, NA is no country
 _GLANCE = 1_000  # rows, which rule out most columns
 
 
-def with_codes(options: ReadOptions, frame: pl.DataFrame, cells: pl.DataFrame) -> ReadOptions:
-    """With each column's own codes, from typed rows and from some cells as the file has them."""
+def with_codes(
+    options: ReadOptions, frame: pl.DataFrame, first: Part, is_typed: bool
+) -> ReadOptions:
+    """With each column's own codes, from the typed rows that start with the part `first`."""
     if options.missing_in is not None:
         return options
-    nines = {c.name: counts for c in frame if c.dtype.is_numeric() and (counts := _nines(c))}
-    seen = [
-        code for counts in nines.values() for code, n in counts.items() for _ in range(min(n, 2))
-    ]
-    repeated = {code for code in seen if seen.count(code) > 1}.difference(options.not_missing)
+    numbers = pl.DataFrame([column for column in frame if column.dtype.is_numeric()])
+    ends = zip(numbers, *numbers.min().rows(), *numbers.max().rows(), strict=False)
+    nines = {column.name: _nines(column) for column, *both in ends if set(both) & set(_NINES)}
+    totals = sum(map(Counter, nines.values()), Counter[str]())
+    repeated = {code for code, n in totals.items() if n > 1}.difference(options.not_missing)
     missing = {
         name: codes
         for name, counts in nines.items()
         if (codes := [*filter(repeated.__contains__, counts)])
     }
-    texts = [column for column in cells if column.dtype == pl.String and column.name in frame]
-    among_numbers = any(frame[c.name].dtype != pl.String and (c == "NA").any() for c in texts)
-    named = [c.name for c in texts if _is_name(frame[c.name], among_numbers)]
-    kept = {} if "NA" in options.missing else {name: ["NA"] for name in named}
+    parsed = {column.name for column in frame if column.dtype != pl.String}
+
+    @cache  # few files need it, and it reads the first cells again
+    def among_numbers() -> bool:
+        return any(
+            (c == "NA").any() for c in first.head() if c.name in parsed and c.dtype == pl.String
+        )
+
+    named = [c.name for c in frame if c.dtype == pl.String and _is_name(c, among_numbers)]
+    kept = {} if is_typed or "NA" in options.missing else {name: ["NA"] for name in named}
     return replace(options, missing_in=missing, not_missing_in=kept)
 
 
 def _nines(column: pl.Series) -> dict[str, int]:
     """The count of each run of nines, if all other values are on a short scale of whole numbers."""
-
-    def others(values: pl.Series) -> pl.Series:
-        values = values.cast(pl.Float64).drop_nans().drop_nulls()
-        return values.filter(~values.is_in(list(map(float, _NINES))))
-
-    def is_scale(values: pl.Series) -> bool:
-        return bool(((values % 1 == 0) & (values.abs() <= _SCALE)).all())
-
-    if not is_scale(others(column.head(_GLANCE))) or not {column.min(), column.max()} & {*_NINES}:
-        return {}
-    scale = others(column)
-    if not is_scale(scale) or scale.n_unique() < 2 or 2 * len(scale) <= column.count():
+    column = column.cast(pl.Float64).drop_nans().drop_nulls()
+    scale = column.filter(~column.is_in(list(map(float, _NINES))))
+    is_scale = (scale.abs() <= _SCALE).all() and (scale % 1 == 0).all() and scale.n_unique() > 1
+    if not is_scale or 2 * len(scale) <= len(column):
         return {}
     # -9 is far only from a scale that starts near 0, and 99 beside 1, 2 and 5 may be a price.
     points = scale.unique().sort()
     is_near = {-9: points[0] < -2, 99: points.diff().max() != 1}
     far = [code for code in _NINES if not is_near.get(code)]
-    return {str(code): n for code in far if (n := int((column.cast(pl.Float64) == code).sum()))}
+    return {str(code): n for code in far if (n := int((column == code).sum()))}
 
 
-def _is_name(column: pl.Series, is_missing_elsewhere: bool) -> bool:
+def _is_name(column: pl.Series, is_missing_elsewhere: Callable[[], bool]) -> bool:
     """Whether NA is North America or Namibia, among sales regions or codes of two letters."""
-    if column.dtype != pl.String:
-        return False
     codes = column.head(_GLANCE).drop_nulls().unique()
     are_pairs = len(codes) > _FEW_CODES and codes.str.contains("^[A-Z]{2}$").all()
-    is_likely = codes.is_in(_REGIONS).any() or (are_pairs and not is_missing_elsewhere)
+    is_likely = codes.is_in(_REGIONS).any() or (are_pairs and not is_missing_elsewhere())
     return bool(is_likely and (column == "NA").any())
 
 

@@ -161,7 +161,7 @@ def _continues_header(rows: Sequence[Row]) -> bool:
     marks = [row[at] for at in figures if row[at] not in MISSING]
     if len(row) < 2 or not marks or any(map(is_figure, marks)):
         return False
-    words = [(at, cell) for at, cell in enumerate(row) if at not in figures and _is_word(cell)]
+    words = [(at, row[at]) for at in set(range(len(row))).difference(figures) if _is_word(row[at])]
     has_category = any(other[at : at + 1] == [cell] for at, cell in words for other in rest[1:])
     return marks == filled(row) or (len(set(filter(_is_word, marks))) > 1 and not has_category)
 

@@ -69,7 +69,8 @@ def in_words(name: str) -> str:
 
 def _long_pair(head: pl.DataFrame, words: Sequence[str], ids: Sequence[str]) -> Sequence[str]:
     """The columns of the basket and of the item, if it has many items for each basket."""
-    undated = [c.name for c in head if not (c.dtype == pl.String and dates.styles_of(c, None))]
+    few = head if head.width <= 2 * NARROW else ()
+    undated = [c.name for c in few if not (c.dtype == pl.String and dates.styles_of(c, None))]
     if len(undated) > 1 and not ids:  # when a basket was bought does not make a table wide
         head, words = pick(head, undated), [name for name in words if name in undated]
     is_narrow = head.width <= NARROW

@@ -35,7 +35,7 @@ def per_customer(
 
     Other columns that the options name are summed if they are numbers, and else taken once.
     """
-    name, head = contents.parts[0].name, first_rows(contents.parts)[1]
+    name, (first, head) = contents.parts[0].name, first_rows(contents.parts)
     options = resolved(name, [*contents.names, DAYS, ORDERS, AMOUNT], options)
     options, factors = _with_columns(name, head, options)
     per, day, item, as_of = options.per, options.date, options.item, _as_of(options)
@@ -43,7 +43,9 @@ def per_customer(
     others = [n for n in contents.names if n in named - {*per, item, DAYS, ORDERS, AMOUNT}]
     kinds = dict.fromkeys(factors, "number") | ({day: "date"} if day else {})
     plan = Plan(replace(options, kinds={}), [*kinds], [n for n in others if n not in kinds])
-    plan = plan.learnt(contents, dict.fromkeys(options.categorical, "category") | kinds)
+    plan = plan.learnt(
+        contents, dict.fromkeys(options.categorical, "category") | kinds, first, head
+    )
     others, unparsed = plan.with_values(others), [*per, options.order, item]
     frames: Any = (plan.typed(part, unparsed) for part in contents.parts)
     if fit_in_memory(contents.parts):

@@ -46,9 +46,11 @@ class Plan:
         orders = {reading.style for reading in self.readings.values()} & {"dmy", "mdy"}
         return orders.pop() if len(orders) == 1 else self.options.dates
 
-    def learnt(self, contents: Contents, kinds: Mapping[str, Any]) -> "Plan":
+    def learnt(
+        self, contents: Contents, kinds: Mapping[str, Any], first: Part, head: pl.DataFrame
+    ) -> "Plan":
         """The first part settles most columns. The others are read only for what it leaves open."""
-        first, parts = first_rows(contents.parts)[0], contents.parts
+        parts = contents.parts
         decimal = None if contents.separator in (";", "\t") else "."
         kinds = {**contents.kinds, **kinds}
         plan = replace(self, kinds=kinds, usual_decimal=decimal, is_typed=contents.is_typed)
@@ -56,7 +58,7 @@ class Plan:
         in_doubt: list[str] = []
         while names:
             try:
-                plan = plan.learn([first], names, is_quick=True)
+                plan = plan.learn([first], names, head=head)
                 break
             except DataError as error:
                 if len(parts) == 1 or not isinstance(error.__cause__, Misfit):
@@ -77,9 +79,11 @@ class Plan:
             plan, readings={n: replace(r, is_whole=False) for n, r in plan.readings.items()}
         )
 
-    def learn(self, parts: Sequence[Part], names: Sequence[str], is_quick: bool = False) -> "Plan":
-        """With the readings that some parts, or just their heads, show for some columns."""
-        frames = [pick(part.head() if is_quick else part.cells(), names) for part in parts]
+    def learn(
+        self, parts: Sequence[Part], names: Sequence[str], head: pl.DataFrame | None = None
+    ) -> "Plan":
+        """With the readings that some parts, or the `head` of one, show for some columns."""
+        frames = [pick(part.cells() if head is None else head, names) for part in parts]
 
         def locate(row: int) -> str:
             for part, rows in zip(parts, frames, strict=True):

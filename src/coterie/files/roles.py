@@ -48,7 +48,7 @@ def make_plan(contents: Contents, options: ReadOptions) -> Plan:
         sample = pick(head, [name for name in contents.names if name in wanted])
         items.check_is_table(first.name, sample.head(_SNIFFED_ROWS), options.id)
     plan = Plan(options, forming, passthrough, listed, text, matrix, unread)
-    plan = plan.learnt(contents, {**told, **options.kinds})
+    plan = plan.learnt(contents, {**told, **options.kinds}, first, head)
     if not listed and not plan.with_values(forming):
         raise DataError(f"{first.name} has no column with values to form clusters from.")
     layout = options.layout if options.items else contents.layout

@@ -72,9 +72,8 @@ class Source:
             self._frame, self.ids = frame, pick(frame, ids) if ids else None
         else:
             frame = stacked([plan.typed(part) for part in next(batched(self.parts))])
-        has_markers = not contents.is_typed and pl.String in frame.dtypes
-        cells = self.parts[0].head() if has_markers else pl.DataFrame()
-        self.plan = replace(plan, options=codes.with_codes(options, frame, cells))
+        options = codes.with_codes(options, frame, self.parts[0], contents.is_typed)
+        self.plan = replace(plan, options=options)
 
     @property
     def note(self) -> str:
