@@ -25,9 +25,8 @@ def with_codes(
     """With each column's own codes, from the typed rows that start with the part `first`."""
     if options.missing_in is not None:
         return options
-    numbers = pl.DataFrame([column for column in frame if column.dtype.is_numeric()])
-    ends = zip(numbers, *numbers.min().rows(), *numbers.max().rows(), strict=False)
-    nines = {column.name: _nines(column) for column, *both in ends if set(both) & set(_NINES)}
+    numbers = [column for column in frame if column.dtype.is_numeric()]
+    nines = {c.name: _nines(c) for c in numbers if c.min() in _NINES or c.max() in _NINES}
     totals = sum(map(Counter, nines.values()), Counter[str]())
     repeated = {code for code, n in totals.items() if n > 1}.difference(options.not_missing)
     missing = {
