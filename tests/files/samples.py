@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import lzma
 
 import numpy as np
 import openpyxl
@@ -60,6 +61,8 @@ def every_format():
     records = [{"n": n, "more": {"a": n / 2}, "tags": row} for n, row in enumerate(baskets(6))]
     long = [["order", "item"], *([n, item] for n, row in enumerate(baskets(6)) for item in row)]
     dated = 'a;b;c\n"x;y";1.234,5;13/02/2024\n"z ""q""";0,5;01/03/2024 10:00\nw;7%;\n'
+    survey = "Id,Pets,,Mark\n,Cat,Dog,Response\n1,Cat,,2\n2,,Dog,-99\n3,Cat,,3\nTotal,,,-94\n"
+    orders = "who,day,item,amount\na,2024-01-05,tea,5\nb,2024-01-09,jam,-2\na,2024-03-01,oil,1\n"
     texts = {
         "table.csv": (lines(table), {}),
         "dated.csv": (dated, {}),
@@ -69,6 +72,10 @@ def every_format():
         "long.csv": (lines(long), {"id": "order", "item": "item"}),
         "lists.csv": ("n,tags\n1,a|b\n2,b\n3,\n", {"items": "tags"}),
         "records.jsonl": (lines([[json.dumps(record)] for record in records]), {}),
+        "wrapped.json": (json.dumps({"n": 6, "rows": records}, indent=1), {}),
+        "survey.csv": (survey, {}),
+        "turned.csv": (",,s1,s2\n,,x,y\ng1,a,1.5,2\ng2,b,3,4 p\n", {"transpose": True}),
+        "orders.csv": (orders, {"per": "who", "as_of": "2024-02-01"}),
         "dense.arff": (DENSE_ARFF, {}),
         "sparse.arff": (SPARSE_ARFF, {}),
         "table.svm": (LIBSVM_TABLE, {}),
@@ -77,6 +84,8 @@ def every_format():
     binaries = {
         "table.csv.gz": gzip.compress(lines(table).encode(), mtime=0),
         "table.parquet": written(frame.write_parquet),
+        "table.feather": written(frame.write_ipc),
+        "table.csv.xz": lzma.compress(lines(table).encode()),
         "table.xlsx": workbook(data=table),
         "array.npy": written(np.save, np.arange(12.0).reshape(4, 3)),
         "matrix.npz": written(sparse.save_npz, sparse.csr_matrix(np.eye(5)), compressed=False),

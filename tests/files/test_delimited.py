@@ -164,3 +164,7 @@ def test_any_written_cell_comes_back_wherever_the_parts_end(save, small_parts, c
     written = io.StringIO()
     csv.writer(written).writerows(table)
     assert plain(read(save(written.getvalue()), layout="table", separator=",")) == by_column(table)
+
+
+def test_any_number_of_lines_may_be_skipped(save, small_parts):
+    assert plain(read(save("1,2,3,4\n" * 900 + CLEAN), skip_rows=900)) == by_column(people())

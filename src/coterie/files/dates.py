@@ -63,7 +63,7 @@ def _parse_like(cells: pl.Series, example: str, style: str) -> pl.Series:
     if style == "time":
         return cells.str.to_time(format, strict=False)
     values = cells.str.to_datetime(format, time_unit="us", strict=False).dt.replace_time_zone(None)
-    if "%Y" in format and (values.min() or _FIRST_CENTURY) < _FIRST_CENTURY:  # type: ignore[operator]
-        is_short = ~cells.str.contains(r"\d{4}")  # %Y reads 1/2/24 as in the year 24
+    if "%Y" in format and (values < _FIRST_CENTURY).any():  # %Y takes 24 or -24 for a year
+        is_short = ~cells.str.contains(_SHAPES[style]) | ~cells.str.contains(r"\d{4}")
         values = values.set(is_short.fill_null(False), None)
     return values

@@ -88,9 +88,7 @@ def _open_text(whole: Span, options: ReadOptions, scratch: Scratch) -> Contents:
         )
     if is_data and documents.is_json(start, file.suffix):
         return documents.open_json(whole, options, scratch)
-    head = head_of(file, whole.start)
-    if options.skip_rows:
-        head = head_of(file, head.after(options.skip_rows))
+    head = head_of(file, whole.after(options.skip_rows or 0))
     text = head.text()
     if is_data and arff.is_arff(text):
         return arff.open_arff(head, options, scratch)

@@ -116,7 +116,13 @@ class Span:
 
     def after(self, n_lines: int) -> int:
         """The offset that follows the first lines."""
-        return self.start + sum(map(len, self.raw().splitlines(keepends=True)[:n_lines]))
+        offset = self.start
+        for span in spans(self.file, self.start, self.stop) if n_lines else ():
+            lines = span.raw().splitlines(keepends=True)[:n_lines]
+            offset += sum(map(len, lines))
+            if not (n_lines := n_lines - len(lines)):
+                break
+        return offset
 
 
 def split_lines(text: str | bytes) -> pl.Series:
