@@ -46,9 +46,10 @@ class Sample(Generic[R]):
 
     @classmethod
     def of(cls, rows: R) -> "Sample[R]":
-        hashes = rows.hashes()
+        rows, hashes = rows.replace(passthrough=None), rows.hashes()
         chosen, copies, threshold = _draw(hashes, None, _row_limit(rows, LEARNING_ROWS))
-        return cls(_trimmed(rows.take(chosen)), hashes[chosen], copies, threshold)
+        drawn = _with_mean_weights(rows.take(chosen), hashes, rows.weights, chosen, copies)
+        return cls(_trimmed(drawn), hashes[chosen], copies, threshold)
 
     def __len__(self) -> int:
         return len(self.copies)
@@ -56,9 +57,12 @@ class Sample(Generic[R]):
     def __add__(self, other: "Sample[R]") -> "Sample[R]":
         hashes = np.concatenate([self.hashes, other.hashes])
         limit = _row_limit(max(self.rows, other.rows, key=len), LEARNING_ROWS)
-        chosen, copies, threshold = _draw(hashes, np.append(self.copies, other.copies), limit)
+        both, counts = self.rows.followed_by(other.rows), np.append(self.copies, other.copies)
+        chosen, copies, threshold = _draw(hashes, counts, limit)
+        masses = None if both.weights is None else both.weights * counts
+        rows = _trimmed(_with_mean_weights(both.take(chosen), hashes, masses, chosen, copies))
         threshold = min(threshold, self.threshold, other.threshold)
-        return Sample(_join(self.rows, other.rows, chosen), hashes[chosen], copies, threshold)
+        return Sample(rows, hashes[chosen], copies, threshold)
 
     @property
     def is_whole(self) -> bool:
@@ -67,8 +71,9 @@ class Sample(Generic[R]):
 
     @property
     def weights(self) -> np.ndarray:
-        """How many rows of the data each row stands for: its copies, over its chance to be here."""
-        return self.copies / -np.expm1(-self.copies * self.threshold)
+        """How many rows of the data each row stands for: its weight, over its chance to be here."""
+        masses = self.copies if self.rows.weights is None else self.copies * self.rows.weights
+        return masses / -np.expm1(-self.copies * self.threshold)
 
     def head(self, count: int) -> Self:
         if count >= len(self):
@@ -82,6 +87,22 @@ class Sample(Generic[R]):
         return replace(
             self, rows=rows, hashes=self.hashes[positions], copies=self.copies[positions]
         )
+
+
+def _with_mean_weights(
+    drawn: Any,
+    hashes: np.ndarray,
+    masses: np.ndarray | None,
+    chosen: np.ndarray,
+    copies: np.ndarray,
+) -> Any:
+    """A drawn row takes the mean weight of its copies."""
+    if masses is None or not len(chosen):
+        return drawn
+    order = np.argsort(hashes[chosen])
+    places = order[np.searchsorted(hashes[chosen][order], hashes).clip(max=len(order) - 1)]
+    totals = np.bincount(places, masses * (hashes[chosen][places] == hashes), len(order))
+    return drawn.replace(weights=totals / copies)
 
 
 def keys(hashes: np.ndarray, copies: np.ndarray) -> np.ndarray:

@@ -4,11 +4,13 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from coterie.data.selection import Names
-from coterie.estimators.base import Hierarchical, Streaming
+from coterie.estimators.base import Hierarchical
+from coterie.estimators.probabilistic import Probabilistic
+from coterie.estimators.steering import Steerable
 from coterie.model.settings import SetSettings, TableSettings, VectorSettings
 
 
-class DefaultClusterer(Streaming, Hierarchical):
+class DefaultClusterer(Probabilistic, Steerable, Hierarchical):
     """What the defaults share."""
 
     def __init__(

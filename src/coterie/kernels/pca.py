@@ -37,3 +37,8 @@ def _orthonormal(tall: np.ndarray) -> np.ndarray:
     is_real = squares > 1e-7 * squares[-1]
     scales = is_real / np.sqrt(np.where(is_real, squares, 1))
     return tall @ (turn * scales)[:, ::-1].astype(np.float32)
+
+
+def unit_rows(points: np.ndarray) -> np.ndarray:
+    """Each row at length 1, or 0 if it had none."""
+    return points / (np.sqrt(np.einsum("pa,pa->p", points, points))[:, None] + np.float32(1e-9))

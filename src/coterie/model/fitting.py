@@ -72,4 +72,4 @@ def _before_change(model: Model[Any]) -> Model[Any]:
     earlier = model.earlier_explanation
     if model.tally.examples is None:
         earlier = model.explanation or earlier
-    return replace(model, explanation=None, earlier_explanation=earlier)
+    return replace(model, explanation=None, earlier_explanation=earlier, overlap=None)

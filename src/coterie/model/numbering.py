@@ -2,44 +2,31 @@
 
 import numpy as np
 
-
-def by_size(group_of_leaf: np.ndarray, leaf_sizes: np.ndarray) -> np.ndarray:
-    """Number the groups from the largest."""
-    order = np.argsort(-np.bincount(group_of_leaf, leaf_sizes), kind="stable")
-    return np.argsort(order)[group_of_leaf]
+from coterie.model.model import with_none
 
 
-def inherited(
-    before: np.ndarray, after: np.ndarray, weights: np.ndarray, n_groups: int, next_number: int
-) -> np.ndarray:
-    """A number for each new group, so that as many rows as possible keep the one they had."""
-    from scipy.optimize import linear_sum_assignment
-
-    overlap = np.zeros((n_groups + 1, next_number + 1))  # -1, for no cluster, is last on each side
-    np.add.at(overlap, (after, before), weights)
-    groups, olds = linear_sum_assignment(overlap[:-1, :-1], maximize=True)
-    numbers = np.full(n_groups, -1)
-    numbers[groups] = np.where(overlap[groups, olds] > 0, olds, -1)
-    numbers[numbers < 0] = next_number + np.arange(np.count_nonzero(numbers < 0))
-    return numbers
+def by_size(groups: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """`Model.cluster_of` for groups of micro-clusters, numbered from the largest."""
+    order = np.argsort(-np.bincount(groups, counts[:-1]), kind="stable")
+    return with_none(np.argsort(order)[groups])
 
 
-def adopted(
-    cluster_of: np.ndarray,
-    places: np.ndarray,
-    groups: np.ndarray,
-    sizes: np.ndarray,
-    next_number: int,
-) -> np.ndarray:
-    """Give a cluster to each leaf that has -1, which came to `places` with `groups` and `sizes`.
+def continued(
+    groups: np.ndarray, before: np.ndarray, after: np.ndarray, weights: np.ndarray, n_used: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """`groups` renumbered so that the earlier rows keep their numbers, and `Model.overlap`.
 
-    A group's new leaves go where most of its rows went, which may be a new cluster.
+    Those rows were in cluster `before` and are now in group `after`. A group takes the number
+    of a cluster if it holds the most of that cluster's rows, and else a number never used.
     """
-    cluster_of, went = cluster_of.copy(), cluster_of[places]
-    for group in np.argsort(-np.bincount(groups, sizes), kind="stable"):
-        members = groups == group
-        if (new := places[members & (went < 0)]).size:
-            likeliest = np.bincount(went[members] + 1, sizes[members]).argmax() - 1
-            cluster_of[new] = next_number if likeliest < 0 else likeliest
-            next_number += int(likeliest < 0)
-    return cluster_of
+    overlap = np.zeros((n_used + 1, groups.max() + 2))  # -1, for no cluster, is last on each side
+    np.add.at(overlap, (before, after), weights)
+    heirs = overlap[:-1, :-1].argmax(axis=1)
+    bequests = overlap[np.arange(n_used), heirs]
+    numbers = np.full(groups.max() + 1, -1)
+    for cluster in np.argsort(bequests, kind="stable")[np.sum(bequests == 0) :]:
+        numbers[heirs[cluster]] = cluster  # where clusters have joined, the largest comes last
+    numbers[numbers < 0] = n_used + np.arange(np.count_nonzero(numbers < 0))
+    renumbered = np.zeros((n_used + 1, numbers.max() + 2))
+    renumbered[:, np.append(numbers, -1)] = overlap
+    return with_none(numbers)[groups], renumbered

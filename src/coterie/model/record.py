@@ -52,7 +52,8 @@ def encode(model: Model[Any]) -> bytes:
 
 def decode(body: bytes, version: int) -> Model[Any]:
     while version in MIGRATIONS:
-        body = msgspec.msgpack.encode(MIGRATIONS[version](msgspec.msgpack.decode(body)))
+        migrated = MIGRATIONS[version](msgspec.msgpack.decode(body))
+        body = msgspec.msgpack.encode(migrated, enc_hook=pack_array)
         version += 1
     record = msgspec.msgpack.decode(body, type=Record, dec_hook=unpack_array)
     require(record.method in METHODS, "a known method")

@@ -19,10 +19,6 @@ class Settings:
     columns: Sequence[str | int] | str | None = None
     ignore: Sequence[str | int] | str | None = None
 
-    @property
-    def takes_sets(self) -> bool:
-        return self.kind == "sets"
-
 
 @dataclass(frozen=True, kw_only=True)
 class DefaultSettings(Settings):

@@ -1,112 +1,188 @@
-"""The tree over a default's leaves, and what leaves must be able to do."""
+"""What a default has learned: its looks, and the dendrogram over their micro-clusters."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, Generic, Protocol, Self, TypeVar
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Generic, TypeVar
 
 import numpy as np
+from msgspec.structs import replace
 
-from coterie.data.state import State, require, require_array
-from coterie.methods.interface import MicroClusters, Trend
+from coterie.data.state import require, require_array
+from coterie.data.vocabulary import Vocabulary
+from coterie.kernels.agglomeration import cut
+from coterie.kernels.groupby import cross_counts
+from coterie.methods.engine.looks import Look
+from coterie.methods.interface import MicroClusters, Structure, Trend
 
+L = TypeVar("L", bound=Look)
 
-class Leaves(Protocol):
-    """Additive summaries of small groups of rows. Immutable, and a `State`."""
-
-    def __len__(self) -> int: ...
-
-    def assign(self, rows: Any) -> np.ndarray:
-        """The int32 leaf of each row, or -1. It depends on that row's content alone."""
-
-    def absorb(self, rows: Any) -> tuple[Self, np.ndarray]:
-        """Add each row of a known kind to its leaf. The mask marks the new kinds, left out."""
-
-    def join(self, other: Self) -> tuple[Self, np.ndarray]:
-        """Add leaves learned apart, and say where each went.
-
-        A leaf of a known kind adds into one of these, which keep their places. The rest follow.
-        """
+PLAUSIBLE = 0.7  # the stability from which a level is listed; under 0.6 clusters dissolve
 
 
-class Dendrogram(State):
-    """The order in which leaves merge.
+class Dendrogram(MicroClusters, Generic[L]):
+    """A row that one look finds far goes to the next.
 
-    Merge `i` joins the group that holds leaf `merges[i, 0]` with the one that holds
-    `merges[i, 1]`. So the first `n_leaves - k` merges leave `k` groups.
+    Merge `i` joins the groups that hold micro-clusters `pairs[i]`. The nodes are the
+    micro-clusters and then the merges.
     """
 
-    merges: np.ndarray  # int32, (n_leaves - 1, 2)
-    trend: Trend
+    looks: tuple[L, ...]
+    pairs: np.ndarray  # int32 (micro-clusters - 1, 2)
+    n_found: int  # the level that the verdict is about
+    verdict: Structure | None  # None in a file of format 1, as are the two that follow
+    node_stability: np.ndarray | None  # float32
+    temperature: float | None  # of the softmax from affinities to probabilities
+    score: Trend
+    left_out: dict[str, str]
+    constants: dict[str, Vocabulary] = {}  # noqa: RUF012 (the value of each constant column)
+    keeps_far: bool = False  # every row that holds anything gets a cluster
 
     def __post_init__(self) -> None:
-        require_array(self.merges, np.int32, [None, 2], low=0, high=self.merges.size // 2 + 1)
-        useful, _ = _spanning(self.merges.tolist(), self.n_leaves)
-        require(len(useful) == len(self.merges), "merges that form a tree")
+        count = self.n_micro_clusters
+        require(1 <= self.n_found <= count, "a look, and a level of the dendrogram")
+        require_array(self.pairs, np.int32, [count - 1, 2], low=0, high=count)
+        require(not cut(self.pairs, 1).any(), "merges that form a tree")
+        require(self.temperature is None or 1e-12 < self.temperature < 1e12, "a temperature")
+        if self.node_stability is not None:
+            require_array(self.node_stability, np.float32, [2 * count - 1], low=0, high=1.001)
 
-    @property
-    def n_leaves(self) -> int:
-        return len(self.merges) + 1
-
-    def cut(self, n_groups: int) -> np.ndarray:
-        """The group of each leaf, from 0."""
-        _, roots = _spanning(self.merges[: self.n_leaves - n_groups].tolist(), self.n_leaves)
-        return np.unique(roots, return_inverse=True)[1]
-
-    def graft(self, other: "Dendrogram", places: np.ndarray, group_of: np.ndarray) -> "Dendrogram":
-        """Take in a tree whose leaves now stand at `places`, so that `group_of` is a level."""
-        _, firsts, groups = np.unique(group_of, return_index=True, return_inverse=True)
-        leaves = np.arange(len(group_of))
-        to_first = np.column_stack([firsts[groups], leaves])
-        to_root = np.column_stack([np.zeros_like(leaves), leaves])
-        pairs = np.concatenate([self.merges, places[other.merges], to_first, to_root])
-        between = groups[pairs[:, 0]] != groups[pairs[:, 1]]
-        useful, _ = _spanning(pairs[np.argsort(between, kind="stable")].tolist(), len(group_of))
-        return Dendrogram(np.array(useful, np.int32).reshape(-1, 2), self.trend)
-
-
-L = TypeVar("L", bound=Leaves)
-
-
-class Hierarchy(MicroClusters, Generic[L]):
-    leaves: L
-    tree: Dendrogram
-
-    def __post_init__(self) -> None:
-        require(len(self.leaves) == self.tree.n_leaves, "a tree over all leaves")
+    @cached_property
+    def offsets(self) -> list[int]:
+        """Where each look's micro-clusters start, and last how many there are."""
+        return np.cumsum([0, *map(len, self.looks)]).tolist()
 
     @property
     def n_micro_clusters(self) -> int:
-        return len(self.leaves)
+        return self.offsets[-1]
 
-    def assign(self, rows: Any) -> np.ndarray:
-        return self.leaves.assign(rows)
+    def assign(self, rows: Any, keep_far: bool = False) -> np.ndarray:
+        keep_far |= self.keeps_far
+        found = self.looks[0].assign(rows, keep_far and len(self.looks) == 1)
+        later = [(look, at, False) for look, at in zip(self.looks, self.offsets, strict=False)][1:]
+        if later and keep_far:
+            later.append((self.looks[0], 0, True))
+        for look, offset, is_last in later:
+            if len(left := np.flatnonzero(found < 0)):
+                places = look.assign(rows.take(left), is_last)
+                found[left] = np.where(places < 0, -1, places + offset)
+        return found
+
+    def followed_by(self, other: "Dendrogram[L]") -> "Dendrogram[L]":
+        """With a later look. Its clusters are small, so they are the first to join another."""
+        count = self.n_micro_clusters
+        inside, more_inside = count - self.n_found, other.n_micro_clusters - other.n_found
+        firsts = count + np.unique(other.cut(other.n_found), return_index=True)[1]
+        joins = np.column_stack([np.zeros_like(firsts), firsts])
+        pairs = [other.pairs[:more_inside] + count, self.pairs[:inside], joins, self.pairs[inside:]]
+        ours, theirs = np.asarray(self.node_stability), np.asarray(other.node_stability)
+        groups = np.append(self.cut(self.n_found), -1)
+        of_host = np.full(len(joins), np.asarray(self.stability(groups))[groups[0]])
+        stability = [ours[:count], theirs[: other.n_micro_clusters + more_inside]]
+        stability += [ours[count : count + inside], of_host, ours[count + inside :]]
+        is_finer = self.score.clusters >= self.n_found
+        return replace(
+            self,
+            looks=self.looks + other.looks,
+            pairs=np.vstack(pairs).astype(np.int32),
+            n_found=self.n_found + other.n_found,
+            verdict="groups" if self.verdict == "none" else self.verdict,
+            node_stability=np.concatenate(stability).astype(np.float32),
+            score=replace(self.score, clusters=self.score.clusters + is_finer * other.n_found),
+        )
+
+    def cut(self, n_clusters: int) -> np.ndarray:
+        return cut(self.pairs, n_clusters)
 
     @property
     def columns(self) -> Sequence[str] | None:
-        return self.leaves.encoding.names if hasattr(self.leaves, "encoding") else None
+        needed = [look.columns for look in self.looks]
+        return (
+            None if needed[0] is None else list(dict.fromkeys(n for c in needed for n in c or ()))
+        )
 
     @property
     def columns_left_out(self) -> dict[str, str]:
-        return getattr(self.leaves, "left_out", {})
+        return self.left_out
 
     @property
     def trend(self) -> Trend:
-        return self.tree.trend
+        return self.score
+
+    @property
+    def merges(self) -> np.ndarray:
+        return self.pairs
+
+    @property
+    def levels(self) -> list[tuple[int, float]]:
+        if self.verdict is None:
+            return []
+        pairs = zip(self.score.clusters.tolist(), self.score.scores.tolist(), strict=True)
+        return [
+            (count, score) for count, score in pairs if score >= PLAUSIBLE or count == self.n_found
+        ]
+
+    def structure(self, cluster_of: np.ndarray) -> Structure | None:
+        """A cut through a group has no gap to show for it."""
+        if self.verdict != "groups":
+            return self.verdict
+        found = self.cut(self.n_found)
+        n_pieces = len(np.unique(found * np.int64(len(found) + 2) + cluster_of[:-1]))
+        return "groups" if n_pieces == self.n_found else "continuum"
+
+    def stability(self, cluster_of: np.ndarray) -> np.ndarray | None:
+        """That of a cluster's node, or the mean over the nodes that were combined into it."""
+        if self.node_stability is None:
+            return None
+        clusters, widths = cluster_of[:-1].tolist(), [1] * self.n_micro_clusters
+        is_top = np.ones(len(self.node_stability), bool)
+        for one, two in children(self.pairs):
+            is_whole = clusters[one] == clusters[two] != -1
+            clusters.append(clusters[one] if is_whole else -1)
+            widths.append(widths[one] + widths[two])
+            is_top[[one, two]] = not is_whole
+        weights, owners = is_top * widths, np.array(clusters) + 1
+        totals = np.bincount(owners, weights * self.node_stability)[1:]
+        return totals / np.bincount(owners, weights)[1:].clip(1)
+
+    def probabilities(self, rows: Any, cluster_of: np.ndarray) -> np.ndarray:
+        if self.temperature is None:
+            return super().probabilities(rows, cluster_of)
+        look, found = self.looks[0], self.assign(rows)
+        labels, n_clusters = cluster_of[found], int(cluster_of.max()) + 1
+        of_hub = cross_counts(look.hub_of, cluster_of[: len(look)].clip(0)).argmax(axis=1)
+        odds = cluster_odds(look.affinities(rows), of_hub, n_clusters, self.temperature)
+        odds *= np.float32(0.999)  # so that a row's own cluster wins a tie
+        odds[found >= len(look)] = 0  # a later look takes only rows far from all others
+        odds[np.arange(len(rows)), labels] = 1
+        odds *= (labels >= 0)[:, None] / odds.sum(axis=1, keepdims=True)
+        return odds
 
 
-def _spanning(pairs: Iterable[list[int]], n_leaves: int) -> tuple[list[list[int]], list[int]]:
-    """Union-find: the pairs that joined two groups, and each leaf's lowest fellow at the end."""
-    parent = list(range(n_leaves))
+def cluster_odds(
+    affinities: np.ndarray, cluster_of_hub: np.ndarray, n_clusters: int, temperature: float
+) -> np.ndarray:
+    """Rows by clusters: the odds of each cluster's best hub against the best of all."""
+    order = np.argsort(cluster_of_hub, kind="stable")
+    clusters, firsts = np.unique(cluster_of_hub[order], return_index=True)
+    best = affinities.T[order]
+    if len(clusters) < len(order):
+        best = np.maximum.reduceat(best, firsts)
+    best -= best.max(axis=0)
+    odds = np.zeros((n_clusters, len(affinities)), np.float32)
+    odds[clusters] = np.exp(best / np.float32(temperature))
+    return odds.T
 
-    def root(leaf: int) -> int:
-        while parent[leaf] != leaf:
-            parent[leaf] = parent[parent[leaf]]
-            leaf = parent[leaf]
-        return leaf
 
-    useful = []
-    for pair in pairs:
-        low, high = sorted(map(root, pair))
-        if low != high:
-            parent[high] = low
-            useful.append(pair)
-    return useful, [root(leaf) for leaf in range(n_leaves)]
+def children(pairs: np.ndarray) -> list[tuple[int, int]]:
+    """The two nodes that each merge joins."""
+    parents, joined = list(range(2 * len(pairs) + 1)), []
+
+    def top(node: int) -> int:
+        while parents[node] != node:
+            parents[node] = node = parents[parents[node]]
+        return node
+
+    for node, (one, two) in enumerate(pairs.tolist(), len(pairs) + 1):
+        joined.append((top(one), top(two)))
+        parents[joined[-1][0]] = parents[joined[-1][1]] = node
+    return joined

@@ -1,144 +1,151 @@
 """Each row's best group, by adding up the votes of its items."""
 
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from coterie.kernels.jit import lean_kernel
-from coterie.kernels.simd import LANES, load_line, store_line
-from coterie.kernels.threads import map_blocks
-from coterie.methods.sets.summaries import Summaries
+from coterie.kernels.jit import inner_kernel, lean_kernel
+from coterie.kernels.simd import (
+    LANES,
+    lanes_not_above,
+    least_lane,
+    lesser_lanes,
+    line_of,
+    load_line,
+    lowest_one,
+    store_line,
+)
 
 SMALL_VOCABULARY = 1 << 16  # beyond this, a table row for every rare item would waste memory
 HELD = 256  # rows of the table that are added in one sweep
-BLOCK_ROWS = 1 << 13
-FINEST_UNIT = 4096.0  # votes to a nat
-MOST_NATS = 32  # caps a vote and a bias, so that no row's total can overflow
-_NO_SCORE = np.int32(-(2**31) + 1)
 
 
-@dataclass(frozen=True)
-class Scorer:
-    """The votes of items for groups. They are integers, so a row's item order cannot matter.
+class Scorer(NamedTuple):
+    """The votes of items for the hubs and then, if those are more, for the micro-clusters.
 
-    An item of many groups has a row of `table`, and any other a list of groups and votes.
+    An item of many groups has a row of `table`, and any other a list of groups and votes. Votes
+    are stored below zero, so that the best group has the least total.
     """
 
     starts: np.ndarray  # int64, by item
     groups: np.ndarray  # int32
-    votes: np.ndarray  # int32
+    votes: np.ndarray  # float32
     places: np.ndarray  # int64: where each item's row starts in `table`, or -1
-    table: np.ndarray  # int32
-    bias: np.ndarray  # int32 by group, counted once for each item; padded to whole lanes
-    unit: float
+    table: np.ndarray  # float32
+    bias: np.ndarray  # float32 by hub, counted once for each known item; padded to whole lines
+    hub_starts: np.ndarray  # int64: the micro-clusters of each hub
 
     @classmethod
     def of(
-        cls, summaries: Summaries, item_scale: np.ndarray, group_scale: np.ndarray, bias: np.ndarray
-    ) -> Self:
-        """An item's vote for a group is ln(1 + its mass there, times both scales)."""
-        starts, groups, n_items = summaries.starts, summaries.groups, len(item_scale)
-        unit = min(FINEST_UNIT, 2**30 / MOST_NATS / max(n_items, 1))
-        width = -(-len(bias) // LANES) * LANES
-        padded = np.zeros(width, np.int32)
-        padded[: len(bias)] = np.maximum(bias - bias.max(), -MOST_NATS) * unit
-        shortest = max(width // LANES, 1 if n_items <= SMALL_VOCABULARY else 4)
-        in_table = starts[1:] - starts[:-1] >= shortest
+        cls,
+        for_hubs: sparse.csr_array,
+        for_micro_clusters: sparse.csr_array,
+        hub_starts: np.ndarray,
+        bias: np.ndarray | None = None,
+    ) -> "Scorer":
+        """From matrices of items by groups."""
+        (n_items, n_hubs), matrix = for_hubs.shape, for_hubs
+        padded = np.zeros(_whole_lines(n_hubs), np.float32)
+        padded[:n_hubs] = 0 if bias is None else -bias
+        if hub_starts[-1] > n_hubs:
+            matrix = sparse.hstack([for_hubs, for_micro_clusters], "csr")
+        width, lengths = _whole_lines(matrix.shape[1]), np.diff(matrix.indptr)
+        in_table = lengths >= max(width // LANES, 1 if n_items <= SMALL_VOCABULARY else 4)
         places = np.cumsum(in_table) * in_table * width - width
-        table = np.zeros(np.count_nonzero(in_table) * width, np.int32)
-        votes = np.empty(len(groups), np.int32)
-        _cast_votes(
-            starts, groups, summaries.masses, item_scale, group_scale, unit, places, votes, table
-        )
-        return cls(starts, groups, votes, places, table, padded, unit)
+        votes = -matrix.data.astype(np.float32)
+        table, cells = np.zeros(in_table.sum() * width + 1, np.float32), np.repeat(places, lengths)
+        table[np.where(cells < 0, -1, cells + matrix.indices)] = votes
+        lists = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), votes
+        return cls(*lists, places, table, padded, hub_starts.copy())
 
-    def best(
-        self,
-        starts: np.ndarray,
-        indices: np.ndarray,
-        positions: np.ndarray,
-        barred: np.ndarray | None = None,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's best group of those that it shares an item with, or -1, and its score in nats.
+    def score(
+        self, starts: np.ndarray, indices: np.ndarray, amounts: np.ndarray, positions: np.ndarray,
+        squares: np.ndarray, found: np.ndarray, cosines: np.ndarray, by_hub: np.ndarray,
+    ) -> None:  # fmt: skip
+        """Fill in each row's micro-cluster, or -1 if it shares no item, and its hub's cosine.
 
-        `positions` maps the rows' items to ours, or to -1. A row may not take its `barred` group.
+        `positions` maps the rows' items to ours or to -1, and `squares` has each one's squared
+        weight. `amounts` and `by_hub`, for the cosines with all hubs, may be empty.
         """
-        n_rows = len(starts) - 1
-        winners = np.full(n_rows, -1, np.int32) if barred is None else barred.copy()
-        scores = np.empty(n_rows, np.float32)
-
-        def score_block(start: int, stop: int) -> None:
-            _score_rows(
-                starts[start:], indices, positions,
-                self.starts, self.groups, self.votes, self.places, self.table, self.bias, self.unit,
-                np.zeros(len(self.bias), np.int32), np.empty(HELD, np.int64),
-                winners[start:stop], scores[start:stop],
-            )  # fmt: skip
-
-        if n_rows <= BLOCK_ROWS:
-            score_block(0, n_rows)
-        else:
-            map_blocks(score_block, n_rows, BLOCK_ROWS)
-        return winners, scores
+        n_hubs, n_micro_clusters = len(self.hub_starts) - 1, self.hub_starts[-1]
+        width = _whole_lines(n_hubs + n_micro_clusters * (n_micro_clusters > n_hubs))
+        scratch = np.zeros(width, np.float32), np.empty(HELD, np.int64), np.empty(HELD, np.float32)
+        _score_rows(
+            starts, indices, amounts, positions, squares, *self, *scratch, found, cosines, by_hub
+        )
 
 
-@lean_kernel
-def _cast_votes(
-    starts: np.ndarray, groups: np.ndarray, masses: np.ndarray,
-    item_scale: np.ndarray, group_scale: np.ndarray, unit: float,
-    places: np.ndarray, votes: np.ndarray, table: np.ndarray,
-) -> None:  # fmt: skip
-    for item in range(len(places)):
-        for entry in range(np.uint64(starts[item]), np.uint64(starts[item + 1])):
-            group = np.uint32(groups[entry])
-            nats = np.log(np.float32(1 + masses[entry] * item_scale[item] * group_scale[group]))
-            votes[entry] = 1 + unit * (nats if nats < MOST_NATS else MOST_NATS)
-            if places[item] >= 0:
-                table[np.uint64(places[item]) + group] = votes[entry]
+def _whole_lines(count: int) -> int:
+    return int(count + -count % LANES)
+
+
+@inner_kernel
+def _least(totals: np.ndarray, start: int, stop: int) -> int:
+    """The first of the least totals, or -1 if none is under zero."""
+    best, least = -1, np.float32(0)
+    for group in range(start, stop):
+        best = group if totals[np.uint64(group)] < least else best
+        least = min(least, totals[np.uint64(group)])
+    return best
 
 
 @lean_kernel
 def _score_rows(
-    row_starts: np.ndarray, indices: np.ndarray, positions: np.ndarray,
-    starts: np.ndarray, groups: np.ndarray, votes: np.ndarray,
-    places: np.ndarray, table: np.ndarray, bias: np.ndarray, unit: float,
-    totals: np.ndarray, held: np.ndarray, winners: np.ndarray, scores: np.ndarray,
+    row_starts: np.ndarray, indices: np.ndarray, amounts: np.ndarray, positions: np.ndarray,
+    squares: np.ndarray, starts: np.ndarray, groups: np.ndarray, votes: np.ndarray,
+    places: np.ndarray, table: np.ndarray, bias: np.ndarray, hub_starts: np.ndarray,
+    totals: np.ndarray, held: np.ndarray, times: np.ndarray,
+    found: np.ndarray, cosines: np.ndarray, by_hub: np.ndarray,
 ) -> None:  # fmt: skip
-    width = len(totals)
-    for row in range(len(winners)):
+    width, n_hubs, has_bias = len(totals), len(hub_starts) - 1, False
+    for each in bias:
+        has_bias |= each != 0
+    for row in range(len(found)):
         known, cell, stop = 0, np.uint64(row_starts[row]), np.uint64(row_starts[row + 1])
+        square = np.float32(0)
         while cell < stop:
             n_held = 0
             while cell < stop and n_held < HELD:
-                position = positions[np.uint32(indices[cell])]
+                index = np.uint32(indices[cell])
+                amount = amounts[cell] if len(amounts) else np.float32(1)
+                square += squares[index] * amount * amount
                 cell += np.uint64(1)
-                if position < 0:
+                if positions[index] < 0:
                     continue
                 known += 1
-                item = np.uint64(position)
+                item = np.uint64(positions[index])
                 if places[item] >= 0:
-                    held[np.uint64(n_held)] = places[item]
+                    held[np.uint64(n_held)], times[np.uint64(n_held)] = places[item], amount
                     n_held += 1
                     continue
                 for entry in range(np.uint64(starts[item]), np.uint64(starts[item + np.uint64(1)])):
-                    totals[np.uint32(groups[entry])] += votes[entry]
+                    totals[np.uint32(groups[entry])] += votes[entry] * amount
             for lane in range(0, width, LANES):
                 sums = load_line(totals, lane)
                 for place in range(np.uint64(n_held)):
-                    sums = sums + load_line(table, held[place] + lane)
+                    sums = sums + load_line(table, held[place] + lane) * line_of(times[place])
                 store_line(totals, lane, sums)
-        if winners[row] >= 0:
-            totals[winners[row]] = 0
-        # Two plain loops in 32 bits, since those vectorise and one loop with a branch does not.
-        top, times = _NO_SCORE, np.int32(known)
-        for group in range(np.uint64(width)):
-            score = np.int32(totals[group] + np.int32(times * bias[group]))
-            totals[group] = score = score if totals[group] else _NO_SCORE
-            top = max(top, score)
-        first = np.uint32(width)
-        for group in range(np.uint64(width)):
-            first = min(first, np.uint32(group) if totals[group] == top else np.uint32(width))
-            totals[group] = 0
-        winners[row] = np.int64(first) if top != _NO_SCORE else -1
-        scores[row] = top / unit
+        hub, scale = -1, np.float32(-1) / np.sqrt(square + np.float32(1e-12))
+        if has_bias:
+            least = np.float32(np.inf)
+            for group in range(n_hubs):
+                if totals[group] < 0 and totals[group] + known * bias[group] < least:
+                    hub, least = group, totals[group] + np.float32(known) * bias[group]
+        else:
+            whole, lowest = n_hubs - n_hubs % LANES, line_of(np.float32(0))
+            for lane in range(0, whole, LANES):
+                lowest = lesser_lanes(lowest, load_line(totals, lane))
+            hub, least = _least(totals, whole, n_hubs), least_lane(lowest)
+            if least < 0 and (hub < 0 or least <= totals[hub]):
+                for lane in range(whole - LANES, -1, -LANES):
+                    lanes = lanes_not_above(load_line(totals, lane), line_of(least))
+                    hub = lane + lowest_one(lanes | np.uint64(1 << LANES)) if lanes else hub
+        found[row], cosines[row] = hub, totals[hub] * scale
+        if hub >= 0 and hub_starts[n_hubs] > n_hubs:
+            best = _least(totals, n_hubs + hub_starts[hub], n_hubs + hub_starts[hub + 1])
+            found[row] = max(best - n_hubs, hub_starts[hub])
+        for group in range(by_hub.shape[1]):
+            by_hub[row, group] = totals[group] * scale
+        for lane in range(0, width, LANES):
+            store_line(totals, lane, line_of(np.float32(0)))

@@ -7,19 +7,19 @@ from typing import Self
 import numpy as np
 
 from coterie.data.state import State, require, require_array
-from coterie.data.table import Column, Positions, Table
+from coterie.data.table import Column, MatrixTable, Positions, Table
 from coterie.data.vocabulary import Vocabulary
 from coterie.errors import DataError
 from coterie.kernels.jit import kernel
 
 BULK = 0.05  # a column's bulk leaves out this share of the rows at each end
 FENCE = 0.35  # the scale is linear this many bulks beyond the bulk: 2.8 deviations of a Gaussian
-MOST_CATEGORIES = 32  # of one column; a rarer category is too small to shape a cluster
 FLAG = 0.5**0.5  # so that two categories lie one deviation apart
+MOST_STEPS = 32  # between the values of a column that is kept on its grid in an update
 WILD = 6.0  # on the bent scale: some 25 deviations of a Gaussian
 SKEWED = 5.0  # an amount's values lie this many times sparser in its top third than in its lowest
 FEWEST_SKEWED = 100  # values from which a skew can be told from chance
-STEEPEST = 300.0  # the largest exponent whose square still fits a float64
+STEEPEST = 60.0  # the largest exponent that fits a float32 with room to spare
 LARGEST_FEATURE = 1e6  # keeps squared distances far inside float32
 
 
@@ -34,6 +34,9 @@ class Encoding(State):
     scales: np.ndarray  # likewise
     fences: np.ndarray  # float64 (3, numbers), in deviations: low, high, and the tails' bend
     categories: dict[str, Vocabulary]
+    ranks: dict[str, Vocabulary] = {}  # noqa: RUF012 (ordered categories, which are numbers)
+    ticks: dict[str, Vocabulary] = {}  # noqa: RUF012 (tick boxes, which are 1 or 0, and the mark)
+    grids: dict[str, np.ndarray] = {}  # noqa: RUF012 (the values of numbers that have few)
 
     def __post_init__(self) -> None:
         count = len(self.numbers)
@@ -42,16 +45,35 @@ class Encoding(State):
         require_array(self.scales, np.float64, [count])
         require_array(self.fences, np.float64, [3, count])
         require((self.scales > 0).all() and (self.fences[2] > 0).all(), "positive scales")
+        require(self.ranks.keys() | self.ticks.keys() <= set(self.numbers), "scales for ranks")
+        for grid in self.grids.values():
+            require_array(grid, np.float64, [None])
+            require(len(grid), "a value in each grid")
 
     @classmethod
-    def learn(cls, rows: Table, names: Sequence[str]) -> Self:
-        kind_of = dict(zip(rows.names, rows.kinds, strict=True))
-        numbers = tuple(name for name in names if kind_of[name] != "category")
-        categories = {n: _commonest(rows.columns[n]) for n in names if kind_of[n] == "category"}
-        values = rows.numbers(numbers)
+    def learn(cls, rows: Table, names: Sequence[str], fewest: int) -> Self:
+        """A category that fewer than `fewest` rows hold is not kept, and so is like no other."""
+        ranks, ticks, categories = {}, {}, {}
+        is_plain = isinstance(rows, MatrixTable) and not np.isnan(rows.matrix).any()
+        for column in () if is_plain else (rows.columns[name] for name in names):
+            if is_tick_box(column):
+                ticks[column.name] = _common(column.as_kind("category"), fewest)
+            elif column.is_ordered:
+                ranks[column.name] = _common(column, fewest)
+            elif column.kind == "category":
+                categories[column.name] = _common(column, fewest)
+        numbers = tuple(name for name in names if name not in categories)
+        values = _values(rows, numbers, ranks, ticks)
         if (infinite := np.isinf(values).any(axis=0)).any():
             raise _infinite(numbers[infinite.argmax()])
-        return cls(numbers, *_scaling(values), categories)
+        ordered = values.T.copy()
+        ordered.sort(axis=1)  # missing cells go last
+        grids = {}
+        for place in np.flatnonzero((ordered[:, 1:] > ordered[:, :-1]).sum(axis=1) < MOST_STEPS):
+            grid, counts = np.unique_counts(ordered[place][ordered[place] == ordered[place]])
+            if counts[counts >= fewest].sum() > (1 - BULK) * counts.sum():
+                grids[numbers[place]] = grid[counts >= fewest]
+        return cls(numbers, *_scaling(values, ordered), categories, ranks, ticks, grids)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -71,7 +93,9 @@ class Encoding(State):
 
     def encode(self, rows: Table, positions: Positions = slice(None)) -> np.ndarray:
         """The float32 features of some rows."""
-        features = self._from_numbers(rows.numbers(self.numbers, positions))
+        features = self._from_numbers(
+            _values(rows, self.numbers, self.ranks, self.ticks, positions)
+        )
         for name, flags in self.flags.items():
             column = rows.columns[name].take(positions)
             codes = column.codes_in(self.categories[name])
@@ -93,66 +117,93 @@ class Encoding(State):
         low, high = self.fences[:2].astype(np.float32)
         return (numbers < np.minimum(low, -WILD)).any(1) | (numbers > np.maximum(high, WILD)).any(1)
 
-    def straightened(self, features: np.ndarray) -> np.ndarray:
-        """The features as they would be with no bend in the tails."""
-        straight, (low, high, bend) = features.astype(float), self.fences
-        numbers = straight[:, : len(self.numbers)]
-        beyond = (numbers - np.clip(numbers, low, high)) / bend
-        numbers += bend * (np.sign(beyond) * np.expm1(np.abs(beyond).clip(max=STEEPEST)) - beyond)
-        return straight
+    def wild_beside(self, features: np.ndarray, means: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """The rows with a wild number that their mean lacks: far, however many others are near."""
+        if -WILD <= features.min(initial=0) <= features.max(initial=0) <= WILD:
+            return np.empty(0, int)
+        wild = np.flatnonzero(self.is_wild(features))
+        return wild[self.is_wild(features[wild] - means[own[wild]])]
 
-    def translate(self, features: np.ndarray, source: "Encoding") -> np.ndarray:
-        """Another encoding's features as these. A column that it lacks is missing."""
-        with np.errstate(over="ignore"):
-            values = source.straightened(features)[:, : len(source.numbers)] * source.scales
-            values = np.nan_to_num(values + source.centres)
-        values = np.column_stack([values, np.full(len(values), np.nan)])
-        translated = self._from_numbers(values.take(self._places_in(source), axis=1))
+    def unbent(self, numbers: np.ndarray) -> np.ndarray:
+        """The features of the number columns as they would be with straight tails."""
+        low, high, bend = self.fences.astype(numbers.dtype)
+        inside = np.clip(numbers, low, high)
+        beyond = (np.abs(numbers - inside) / bend).clip(max=STEEPEST)
+        return inside + np.copysign(bend * np.expm1(beyond), numbers - inside)
+
+    def bent(self, straight: np.ndarray) -> np.ndarray:
+        low, high, bend = self.fences.astype(straight.dtype)
+        inside = np.clip(straight, low, high)
+        beyond = np.abs(straight - inside) / bend
+        return inside + np.copysign(bend * np.log1p(beyond), straight - inside)
+
+    def decode(self, means: np.ndarray, offsets: np.ndarray, random: np.random.Generator) -> Table:
+        """Rows that have these features, on average."""
+        values = self.unbent((means + offsets)[:, : len(self.numbers)].astype(float))
+        values = values * self.scales + self.centres
+        columns = [self._column(*each, random) for each in zip(self.numbers, values.T, strict=True)]
         for name, flags in self.flags.items():
-            if name not in source.categories:
-                translated[:, flags] = np.nan
-                continue
-            places = self.categories[name].find(source.categories[name])
-            theirs = features[:, source.flags[name]]
-            translated[:, flags.start + places[places >= 0]] = theirs[:, places >= 0]
-        return translated
+            codes = (
+                np.cumsum(means[:, flags] / FLAG, axis=1) < random.random((len(means), 1))
+            ).sum(1)
+            codes = np.where(codes < len(self.categories[name]), codes, -1).astype(np.int32)
+            columns.append(Column(name, "category", codes, self.categories[name]))
+        return Table(columns)
 
-    def covering(self, other: "Encoding") -> tuple[Self, np.ndarray]:
-        """These scales with room for another's bulk and categories, and where each feature went."""
-        places = self._places_in(other)
-        shared, theirs = places >= 0, places[places >= 0]
-        ends = other.fences[:2, theirs] * other.scales[theirs] + other.centres[theirs]
-        low, high = (ends - self.centres[shared]) / self.scales[shared]
-        fences = self.fences.copy()
-        fences[0, shared] = np.clip(low, -LARGEST_FEATURE, fences[0, shared])
-        fences[1, shared] = np.clip(high, fences[1, shared], LARGEST_FEATURE)
-        categories = {
-            name: known.union(other.categories.get(name, known))[0]
-            for name, known in self.categories.items()
-        }
-        wider = type(self)(self.numbers, self.centres, self.scales, fences, categories)
-        flags = [wider.flags[n].start + np.arange(len(c)) for n, c in self.categories.items()]
-        return wider, np.concatenate([np.arange(len(self.numbers)), *flags])
-
-    def _places_in(self, other: "Encoding") -> np.ndarray:
-        place_of = {name: place for place, name in enumerate(other.numbers)}
-        return np.array([place_of.get(name, -1) for name in self.numbers], np.intp)
+    def _column(self, name: str, values: np.ndarray, random: np.random.Generator) -> Column:
+        if name in self.ticks:
+            codes = np.where(values > 0.5, min(len(self.ticks[name]) - 1, 0), -1).astype(np.int32)
+            return Column(name, "category", codes, self.ticks[name])
+        if name in self.ranks:
+            codes = values.round().clip(0).clip(max=len(self.ranks[name]) - 1).astype(np.int32)
+            return Column(name, "category", codes, self.ranks[name], is_ordered=True)
+        if name in self.grids:
+            grid = self.grids[name]
+            values = grid[np.searchsorted((grid[1:] + grid[:-1]) / 2, values)]
+        return Column(name, "number", values)
 
 
-def _commonest(column: Column) -> Vocabulary:
+def _values(
+    rows: Table,
+    numbers: Sequence[str],
+    ranks: dict[str, Vocabulary],
+    ticks: dict[str, Vocabulary],
+    positions: Positions = slice(None),
+) -> np.ndarray:
+    """The columns that are scaled as numbers, in float64."""
+    values = rows.numbers(numbers, positions)
+    if not (ranks or ticks):
+        return values
+    values = values.copy()
+    for place, name in enumerate(numbers):
+        if name in ranks:
+            codes = rows.columns[name].take(positions).codes_in(ranks[name])
+            values[:, place] = np.where(codes < 0, np.nan, codes)
+        elif name in ticks:
+            values[:, place] = ~rows.columns[name].take(positions).missing
+    return values
+
+
+def _common(column: Column, fewest: int) -> Vocabulary:
     counts = np.bincount(column.values[column.values >= 0], minlength=len(column.categories))
-    order = np.lexsort([column.categories.hashes, -counts])[:MOST_CATEGORIES]
-    return column.categories.take(order[counts[order] > 0])
+    if column.is_ordered:
+        return column.categories.take(np.flatnonzero(counts >= fewest))
+    order = np.argsort(column.categories.hashes)
+    return column.categories.take(order[counts[order] >= fewest])
 
 
-def _scaling(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def is_tick_box(column: Column) -> bool:
+    """Whether a column holds one value or a blank, which then means no."""
+    present = column.values[~column.missing]
+    return 0 < len(present) < len(column.values) and present.min() == present.max()
+
+
+def _scaling(values: np.ndarray, ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each column's centre, scale and fences."""
-    ordered = values.T.copy()
-    ordered.sort(axis=1)  # missing cells go last
     counts = np.count_nonzero(ordered == ordered, axis=1).clip(1)
     ranks = np.round(np.linspace(BULK, 1 - BULK, 19) * (counts[:, None] - 1)).astype(int)
     marks = np.nan_to_num(np.take_along_axis(ordered, ranks, axis=1))
-    centres, low, high = marks[:, 9].copy(), marks[:, 0].copy(), marks[:, -1].copy()
+    centres, low, high = marks[:, 7:12].mean(axis=1), marks[:, 0].copy(), marks[:, -1].copy()
     for column in np.flatnonzero(low == high):  # mostly one value: the bulk of the others
         others = ordered[column][np.abs(ordered[column] - centres[column]) > 0]
         if len(others):

@@ -1,0 +1,87 @@
+"""One partition from the votes of many: evidence accumulation (Fred and Jain, 2005)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import xlogy
+
+from coterie.kernels.agglomeration import average_linkage, cut
+from coterie.kernels.graph import Graph
+from coterie.kernels.groupby import cross_counts, renumbered
+from coterie.kernels.threads import thread_map
+
+KEPT = 0.8  # the share of the nodes that others may name as neighbours, in one resample
+MOST_CELLS = 600  # that are agglomerated; the nodes of rarer ones join by their votes
+
+
+def resampled_graph(neighbours: np.ndarray, degree: int, seed: int) -> Graph:
+    """The graph of a subsample. The nodes left out still name neighbours, and so get a label."""
+    is_dropped = np.random.default_rng(seed).random(len(neighbours)) > KEPT
+    order = np.argsort(is_dropped[neighbours], axis=1, kind="stable")[:, :degree]
+    return Graph.shared_neighbours(np.take_along_axis(neighbours, order, axis=1))
+
+
+def communities(graphs: Sequence[Graph], resolutions: Sequence[float]) -> list[np.ndarray]:
+    """The Louvain communities of each graph at each resolution, graph by graph."""
+
+    def descend(job: tuple[int, Graph]) -> list[np.ndarray]:
+        # The first level costs the most and hardly depends on the resolution, so all share it.
+        random, graph = np.random.default_rng(job[0]), job[1]
+        order = random.permutation(len(graph.degrees))
+        fine = graph.local_moves(np.arange(len(order)), max(resolutions), order)
+        coarse = graph.contracted(fine)
+        return [graph.local_moves(coarse.louvain(r, random)[fine], r, order) for r in resolutions]
+
+    return [each for found in thread_map(descend, enumerate(graphs)) for each in found]
+
+
+def consensus(members: Sequence[np.ndarray], n_clusters: int | None = None) -> np.ndarray:
+    """Merge nodes by how often they sit together, and stop at the level most like the members."""
+    cell_of = _cells(members)
+    tables = [cross_counts(cell_of, member) for member in members]
+    sizes, votes = np.bincount(cell_of), np.hstack(tables).astype(np.float32)
+    shares = votes / sizes[:, None].astype(np.float32)
+    merges, _ = average_linkage(-shares @ shares.T, sizes)
+    widths = np.array([table.shape[1] for table in tables])
+    labels = cut(merges, n_clusters or _median_level(merges, votes, widths))[cell_of]
+    # Each node then moves to the cluster whose nodes it most often sits with, on average.
+    starts = np.cumsum(widths) - widths
+    ballots = np.array(members) + starts[:, None]
+    tallies = np.vstack([cross_counts(member, labels) for member in members])
+    company = (tallies / np.bincount(labels)).astype(np.float32)
+    moved = renumbered(sum(company[ballot] for ballot in ballots).argmax(axis=1))  # type: ignore[union-attr]
+    return labels if n_clusters and moved.max() < labels.max() else moved
+
+
+def _cells(members: Sequence[np.ndarray]) -> np.ndarray:
+    """The groups of nodes that the finest members all keep together."""
+    cell_of = np.zeros(len(members[0]), np.int32)
+    for member in sorted(members, key=lambda each: -each.max()):
+        finer = renumbered(cell_of * np.int64(member.max() + 1) + member)
+        if finer.max() >= MOST_CELLS and cell_of.any():
+            break
+        cell_of = finer
+    return cell_of
+
+
+def _median_level(merges: np.ndarray, votes: np.ndarray, widths: np.ndarray) -> int:
+    """The number of clusters with the highest mean normalised mutual information."""
+    most, starts = min(int(widths.max()), len(votes)), np.cumsum(widths) - widths
+    group_of = cut(merges, most)
+    joint = np.zeros((most, votes.shape[1]))
+    np.add.at(joint, group_of, votes * (len(widths) / votes.sum()))
+
+    def entropies(shares: np.ndarray) -> np.ndarray:
+        return -np.add.reduceat(xlogy(shares, shares), starts, axis=-1)
+
+    theirs, joints, shares = entropies(joint.sum(0)), entropies(joint), joint[:, : widths[0]].sum(1)
+    best = 0.0, 1
+    for count, pair in zip(range(most, 1, -1), merges[len(votes) - most :], strict=True):
+        both = theirs - xlogy(shares, shares).sum()
+        best = max(best, (float(np.mean(1 - joints.sum(axis=0) / both)), count))
+        kept, gone = group_of[pair]
+        group_of[group_of == gone] = kept
+        joint[kept] += joint[gone]
+        shares[kept], shares[gone] = shares[kept] + shares[gone], 0
+        joints[kept], joints[gone] = entropies(joint[kept]), 0
+    return best[1]

@@ -1,0 +1,64 @@
+"""Whether columns or items depend on each other, against a null that keeps every margin."""
+
+import numpy as np
+from scipy.special import xlogy
+
+FALSE_ALARMS = 1e-2  # the chance that some pair of independent indicators passes
+MOST_INDICATORS = 256  # the commonest: rarer ones add little power and much time
+MOST_ROWS = 2_000  # a dependence that this many rows hide is too weak to cluster by
+EDGE = 1.5  # times the largest eigenvalue that independent indicators reach (Marchenko, Pastur)
+POWER_STEPS = 12
+EXCLUSIVE = 5  # two indicators that should have met this often and never did are one column's
+
+
+def dependent_pairs(indicators: np.ndarray) -> np.ndarray:
+    """Which pairs of 0/1 columns meet more often than chance allows, by a one-sided G-test."""
+    count, width = indicators.shape
+    met, held = indicators.T @ indicators, indicators.sum(axis=0, dtype=float)
+    needed = np.log(width * width / 2 / FALSE_ALARMS + 1)
+    first, second = np.nonzero(np.triu(_residuals(met, held, count), 1) > np.sqrt(needed))
+    both, ones, twos = met[first, second], held[first], held[second]
+
+    def table(both: np.ndarray) -> np.ndarray:
+        return np.maximum([both, ones - both, twos - both, count - ones - twos + both], 1e-9)
+
+    pairs = np.zeros((width, width), bool)
+    seen, expected = table(both), table(ones * twos / count)
+    pairs[first, second] = xlogy(seen, seen / expected).sum(axis=0) > needed
+    return pairs | pairs.T
+
+
+def is_independent(indicators: np.ndarray) -> bool:
+    """Of float32 0/1 columns: no pair is dependent, and no weak dependence runs through many."""
+    indicators = indicators[:MOST_ROWS]
+    count, held = len(indicators), indicators.sum(axis=0, dtype=float)
+    balance = np.minimum(held, count - held)
+    kept = np.argsort(-balance, kind="stable")[: min(MOST_INDICATORS, np.sum(balance >= 2))]
+    if len(kept) < 2:
+        return True
+    indicators, held = indicators[:, kept], held[kept]
+    if dependent_pairs(indicators).any():
+        return False
+    indicators, held = indicators[:, held >= np.sqrt(count)], held[held >= np.sqrt(count)]
+    residuals, width = _residuals(indicators.T @ indicators, held, count), len(held)
+    edge = 2 * np.sqrt(width) + width / np.sqrt(count) + 2
+    return width < 2 or _top_eigenvalue(residuals, edge) < EDGE * edge
+
+
+def _top_eigenvalue(matrix: np.ndarray, edge: float) -> float:
+    """By power iteration, which is quick to find one that stands well clear of the `edge`."""
+    vector = matrix[np.square(matrix).sum(axis=1).argmax()]
+    for _ in range(POWER_STEPS):
+        vector = matrix @ vector + np.float32(edge / 2) * vector  # so that a negative one loses
+        vector /= np.linalg.norm(vector) + 1e-30
+    return float(vector @ matrix @ vector)
+
+
+def _residuals(met: np.ndarray, held: np.ndarray, count: int) -> np.ndarray:
+    """How many deviations more often than chance each pair has met."""
+    expected = np.outer(held, held / count).astype(np.float32)
+    scales = (1 / np.sqrt(held * (1 - held / count) + 1e-9)).astype(np.float32)
+    residuals = (met - expected) * scales * scales[:, None] * np.float32(np.sqrt(count))
+    residuals[(met == 0) & (expected >= EXCLUSIVE)] = 0
+    np.fill_diagonal(residuals, 0)
+    return residuals

@@ -1,0 +1,58 @@
+"""Compact segments, by k-means, and how they return in half-samples."""
+
+import numpy as np
+
+from coterie.kernels.groupby import renumbered
+from coterie.kernels.kmeans import inertia, lloyd, nearest_centre, seeded_centres
+
+COUNTS = range(3, 9)  # two say little, and nobody presents more than eight
+PRICE = 0.05  # the share of the variance that each segment must explain
+HALVES = 8
+HALF_ROWS = 600  # enough to tell a good start from a bad one
+STARTS = 2
+SLIVER = 0.03  # of the mean size
+ROUNDS = 12  # on a half; three times as many on all rows
+
+Fit = tuple[np.ndarray, np.ndarray]  # labels and means
+
+
+def worthwhile_count(points: np.ndarray, counts: range, price: float) -> int:
+    """The number of segments after which one more explains too little of the variance.
+
+    That share hardly moves from sample to sample, where an estimate of stability would.
+    """
+    points = points - points.mean(axis=0)
+    total, worth = float(np.square(points, dtype=float).sum()) + 1e-30, {}
+    for count in counts:
+        fits = (lloyd(points, seeded_centres(points, count, seed), ROUNDS) for seed in range(4))
+        worth[count] = -min(inertia(*fit) for fit in fits) / total - price * count
+    return max(worth, key=worth.__getitem__)
+
+
+def segments(
+    points: np.ndarray, count: int, is_usable: np.ndarray, fewest: int
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The best k-means partition that was found, and what each half-sample gives instead.
+
+    A fit that spends a segment on a few outliers counts only if every fit does.
+    """
+    usable = points[is_usable] if is_usable.sum() >= max(len(points) / 2, 2 * count) else points
+    random = np.random.default_rng(0)
+    size = max(min(len(usable) // 2, max(HALF_ROWS, 20 * count)), 2 * count)
+
+    def best_of(fits: list[Fit]) -> Fit:
+        def rank(fit: Fit) -> tuple[bool, float]:
+            sizes = np.bincount(fit[0], minlength=count)
+            least = max(fewest * len(fit[0]) // len(usable), SLIVER * len(fit[0]) / count, 1)
+            return sizes.min() < least, inertia(*fit)
+
+        return min(fits, key=rank)
+
+    halves = []
+    for turn in range(HALVES):
+        half = usable[random.permutation(len(usable))[:size]]
+        seeds = range(turn * STARTS, (turn + 1) * STARTS)
+        halves.append(best_of([lloyd(half, seeded_centres(half, count, s), ROUNDS) for s in seeds]))
+    refits = [lloyd(usable, centres, 3 * ROUNDS) for _, centres in halves]
+    labels = [renumbered(nearest_centre(points, fit[1])) for fit in (best_of(refits), *halves)]
+    return labels[0], labels[1:]

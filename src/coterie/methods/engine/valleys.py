@@ -1,0 +1,44 @@
+"""Whether a valley parts two touching clusters, seen along the line between their means."""
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from coterie.kernels.groupby import mean_by
+from coterie.methods.engine.modes import valley_evidence
+
+TOUCHING = 0.01  # of the smaller cluster's edges: with fewer between them, two are not neighbours
+TUBE = 0.9  # the share of the two clusters' points that the tube around the line holds
+
+
+def borders(labels: np.ndarray, neighbours: np.ndarray, count: int) -> np.ndarray:
+    """The edges between each two clusters, and on the diagonal those inside each."""
+    cells = (labels[:, None] * np.int64(count) + labels[neighbours]).ravel()
+    edges = np.bincount(cells, minlength=count * count).reshape(count, count)
+    return edges + edges.T
+
+
+def valleys(points: np.ndarray, labels: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The evidence of a valley for each two clusters. It is infinite for those that do not touch.
+
+    All points in the tube count, whatever their cluster. The two clusters alone would show a
+    valley in any cloud, since their neighbours take the middle.
+    """
+    means, evidence = mean_by(labels, points), np.full(edges.shape, np.inf)
+    squares, inside = np.einsum("pa,pa->p", points, points), edges.diagonal()
+    products = means @ points.T
+    touching = np.tril(edges > TOUCHING * np.minimum.outer(inside, inside), -1)
+    for one, two in np.argwhere(touching):
+        line = means[two] - means[one]
+        along = (products[two] - products[one] - means[one] @ line) / np.sqrt(line @ line + 1e-30)
+        across = squares - 2 * products[one] - along * along
+        own = (labels == one) | (labels == two)
+        widths, span = np.sort(across[own]), along[own]
+        held = along[(across <= widths[int(TUBE * len(widths))])]
+        held = np.sort(held[(span.min() <= held) & (held <= span.max())])
+        evidence[one, two] = evidence[two, one] = valley_evidence(held)[0]
+    return evidence
+
+
+def joined(labels: np.ndarray, evidence: np.ndarray, needed: float) -> np.ndarray:
+    """The clusters, once those with less evidence between them are one."""
+    return connected_components(evidence < needed)[1].astype(np.int32)[labels]

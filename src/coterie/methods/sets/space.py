@@ -1,0 +1,185 @@
+"""From a sample of sets to the points that the engine searches."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+from msgspec.structs import replace
+
+from coterie.data.baskets import Baskets
+from coterie.data.sample import Sample
+from coterie.errors import DataError
+from coterie.kernels.agglomeration import average_linkage
+from coterie.kernels.groupby import membership, renumbered
+from coterie.kernels.pca import principal_axes, unit_rows
+from coterie.methods.engine.dendrogram import children
+from coterie.methods.engine.dependence import MOST_INDICATORS, MOST_ROWS, is_independent
+from coterie.methods.engine.found import Found
+from coterie.methods.engine.looks import Look
+from coterie.methods.engine.space import Space
+from coterie.methods.engine.subsampling import draw
+from coterie.methods.sets.profiles import Profiles
+from coterie.methods.sets.templates import Repeats, has_long_tail
+from coterie.methods.sets.vectorising import Vectoriser, own_cosines, profiles_of, reassigned
+
+AXES = 50
+COMPACT_AXES = 10
+SUMMARY_CELLS = 1 << 20  # enough rows to know the items that new rows will hold
+WORKING_CELLS = 1 << 20
+NEAR = 0.4  # of the median row's cosine with its group: under that a row is a stray
+MINOR = 0.05
+UNLIKE = 0.3  # two groups with a lower cosine need no test to stay apart
+
+
+class SetSpace(Space):
+    has_valleys = False  # rows of items are all about as far from each other
+    most_micro_clusters = 128
+
+    def __init__(
+        self, sample: Sample[Baskets], fewest: int, most: int, emphasis: Mapping[str, float]
+    ) -> None:
+        if not sample.rows.n_cells:
+            raise DataError("Every row is empty, so there is nothing to cluster by.")
+        affordable = int(np.searchsorted(sample.rows.starts, SUMMARY_CELLS))
+        self.sample = sample = sample.head(max(affordable, most))
+        self.known = Vectoriser.learn(sample.rows, sample.copies, sample.weights, fewest, emphasis)
+        if not len(self.known.items):
+            raise DataError(
+                f"No item occurs in {fewest} rows or more, so there is nothing to cluster by."
+            )
+        drawn = draw(sample, sample.hashes[: 2 * most], most, shows_copies=True)
+        super().__init__(drawn._replace(rows=drawn.rows.compact()), fewest)
+        ones = np.ones(self.count)
+        self.linking = Vectoriser.learn(self.rows, ones, ones, min(fewest, 2), emphasis)
+        self.vectors = self.linking.unit_rows(self.rows)
+        self.is_odd = np.diff(self.vectors.indptr) == 0
+
+    @cached_property
+    def nodes(self) -> tuple[np.ndarray, np.ndarray]:
+        """Copies of a row would be each other's only neighbours."""
+        keys = self.vectors @ np.random.default_rng(0).random(self.vectors.shape[1])
+        _, firsts, node_of = np.unique(keys.round(6), return_index=True, return_inverse=True)
+        order = np.argsort(firsts)
+        return firsts[order], np.argsort(order)[node_of]
+
+    @cached_property
+    def _components(self) -> np.ndarray:
+        """Latent semantic analysis. The first axis is the mean row, which centring takes away."""
+        points = unit_rows(self.vectors @ principal_axes(self.vectors, AXES + 1))
+        points -= points.mean(axis=0)
+        return points @ principal_axes(points, AXES)
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        return unit_rows(self._components)
+
+    def compact_points(self, n_clusters: int) -> np.ndarray:
+        return unit_rows(self._components[:, : max(COMPACT_AXES, n_clusters)])
+
+    def is_plain(self, rows: np.ndarray | slice) -> bool:
+        some = self.rows.take(np.arange(self.count)[rows][:MOST_ROWS])
+        held = np.bincount(some.indices, minlength=len(some.items))
+        common = np.argsort(-held, kind="stable")[: min(np.sum(held > 2), MOST_INDICATORS)]
+        columns = np.full(len(held), len(common))
+        columns[common] = np.arange(len(common))
+        counts = np.zeros((len(some), len(common) + 1), np.float32)
+        cells = np.repeat(np.arange(len(some)), some.lengths), columns[some.indices]
+        counts[cells] = 1 if some.counts is None else some.counts
+        return is_independent((counts > counts.mean(axis=0))[:, :-1].astype(np.float32))
+
+    def templates(self, n_clusters: int | None) -> np.ndarray | None:
+        if self.rows.form == "cells" or self._similarities is None:
+            return None
+        labels = self._similarities.templates(n_clusters)
+        if labels is not None and has_long_tail(labels, self.fewest):
+            self.fewest_in_cluster = 1
+        return labels
+
+    @cached_property
+    def _similarities(self) -> Repeats | None:
+        return Repeats.of(self.known.counted(self.rows))
+
+    def plain_unions(self, pieces: np.ndarray) -> np.ndarray | None:
+        sums = membership(pieces, pieces.max() + 1) @ self.linking.counted(self.rows)
+        products = (sums @ sums.T).toarray()
+        lengths = np.sqrt(products.diagonal()) + 1e-9
+        merges, heights = average_linkage(
+            -products / lengths / lengths[:, None], np.bincount(pieces)
+        )
+        members = [[piece] for piece in range(len(products))]
+        joined = children(merges)
+        for one, two in joined:
+            members.append(members[one] + members[two])
+        union_of, waiting = np.zeros(len(products), np.int32), [len(members) - 1]
+        is_typical = ~self.strays(pieces)
+        while waiting:
+            node = waiting.pop()
+            step = node - len(products)
+            if step < 0 or (
+                -heights[step] > UNLIKE
+                and self.is_plain(np.isin(pieces, members[node]) & is_typical)
+            ):
+                union_of[members[node]] = node
+            else:
+                waiting += joined[step]
+        # A few rows that are half like a large group are its noise.
+        sizes = np.bincount(union_of[pieces])[union_of]
+        likeness = products / lengths / lengths[:, None] * (MINOR * sizes > sizes[:, None])
+        hosts = np.where(
+            likeness.max(axis=1) > UNLIKE, likeness.argmax(axis=1), np.arange(len(sizes))
+        )
+        return reassigned(self.vectors, renumbered(union_of[hosts])[pieces], 2)
+
+    def strays(self, labels: np.ndarray) -> np.ndarray:
+        cosines = own_cosines(self.vectors, labels)
+        return (cosines < NEAR * _typical(cosines, labels)[labels]) | self.is_odd
+
+    def refined(self, labels: np.ndarray) -> np.ndarray:
+        return reassigned(self.vectors, labels)
+
+    def assigned_points(self, found: Found) -> np.ndarray:
+        return self.points
+
+    def look(self, found: Found, micro_clusters: np.ndarray) -> Look:
+        kept = np.flatnonzero(micro_clusters >= 0)
+        cluster_of = np.zeros(micro_clusters.max() + 1, int)
+        cluster_of[micro_clusters[kept]] = found.labels[kept]
+        starts = np.searchsorted(cluster_of, np.arange(found.n_clusters + 1))
+        rows, owners, weights = self.rows.take(kept), micro_clusters[kept], np.ones(len(kept))
+        look = self._with_floors(
+            profiles_of(self.known, rows, owners, weights, starts), rows, found
+        )
+        if not self.is_exhaustive:  # the other rows add their items
+            others = np.delete(np.arange(len(self.sample)), self.positions)
+            places = look.assign(self.sample.rows.take(others))
+            rows = self.sample.rows.take(np.append(self.positions[kept], others[places >= 0]))
+            owners = np.append(owners, places[places >= 0])
+            repeats = np.bincount(self.positions)[self.positions[kept]]
+            weights = np.append(
+                self.sample.weights[self.positions[kept]] / repeats,
+                self.sample.weights[others[places >= 0]],
+            )
+            look = replace(
+                profiles_of(self.known, rows, owners, weights, starts), floors=look.floors
+            )
+        return look
+
+    def _with_floors(self, look: Profiles, rows: Baskets, found: Found) -> Profiles:
+        if not found.is_parted:
+            return look
+        places, cosines, _ = look.scored(rows)
+        hubs = look.hub_of[places]
+        sizes = np.bincount(hubs, minlength=look.n_hubs)
+        medians = cosines[
+            np.lexsort([cosines, hubs])[np.cumsum(sizes) - (sizes + 1) // 2 - (sizes == 0)]
+        ]
+        return replace(
+            look, floors=(NEAR * np.minimum(medians, np.median(cosines))).astype(np.float32)
+        )
+
+
+def _typical(cosines: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Each group's median, but no less than that of all rows, or strays could form a group."""
+    sizes = np.bincount(labels)
+    medians = cosines[np.lexsort([cosines, labels])[np.cumsum(sizes) - (sizes + 1) // 2]]
+    return np.maximum(medians, np.median(cosines))

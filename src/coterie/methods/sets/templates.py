@@ -1,0 +1,67 @@
+"""Rows that all but repeat each other, as log lines do."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from coterie.kernels.agglomeration import average_linkage, cut
+from coterie.kernels.groupby import membership
+
+ALIKE = 0.7  # the cosine from which two rows are of one template: they differ in under a third
+TIGHT = 0.8  # the mean cosine of a template's rows with their mean
+COVERED = 0.75  # the share of the rows that must lie in tight templates of several rows
+MOST_DISTINCT = 1_500  # rows with more variety than this are no templates, and cost its square
+LONG_TAIL = 5  # rare templates, from which they are what the data is like, and no strays
+
+
+class Repeats(NamedTuple):
+    """The distinct rows, once the items that few rows hold are gone."""
+
+    kind_of: np.ndarray  # by row, and -1 for an empty one
+    sizes: np.ndarray
+    cosines: np.ndarray
+    components: np.ndarray
+
+    @classmethod
+    def of(cls, counts: sparse.csr_array) -> "Repeats | None":
+        """None unless the rows are templates."""
+        lengths = np.diff(counts.indptr)
+        held = sparse.csr_array(
+            (np.ones_like(counts.data), counts.indices, counts.indptr), counts.shape
+        )
+        keys = (held @ np.random.default_rng(0).random(held.shape[1])).round(9)
+        _, firsts, kind_of = np.unique(keys[lengths > 0], return_index=True, return_inverse=True)
+        if not 1 < len(firsts) <= min(MOST_DISTINCT, max(0.8 * len(keys), 20)):
+            return None
+        units = held[np.flatnonzero(lengths)[firsts]]
+        units.data /= np.repeat(np.sqrt(np.diff(units.indptr)), np.diff(units.indptr))
+        dense = units.toarray()
+        cosines, sizes = dense @ dense.T, np.bincount(kind_of)
+        count, components = connected_components(sparse.csr_array(cosines >= ALIKE))
+        weights = membership(components, count, sizes.astype(np.float32))
+        totals = np.bincount(components, sizes)
+        tightness = np.linalg.norm(weights @ dense, axis=1) / totals
+        if totals[(tightness >= TIGHT) & (totals > 1)].sum() < COVERED * len(keys):
+            return None
+        by_row = np.full(len(keys), -1)
+        by_row[lengths > 0] = kind_of
+        return cls(by_row, sizes, cosines, components.astype(np.int32))
+
+    def templates(self, asked: int | None) -> np.ndarray | None:
+        """Each row's template. Asked for a number, the most alike stay together."""
+        groups = self.components
+        if asked is None and not groups.any():
+            return None
+        if asked is not None:
+            apart = groups[:, None] != groups
+            merges, _ = average_linkage(1 - self.cosines + apart, self.sizes)
+            if asked > len(merges) + 1 and not groups.any():
+                return None
+            groups = cut(merges, asked)
+        return np.append(groups, np.int32(-1))[self.kind_of]
+
+
+def has_long_tail(labels: np.ndarray, fewest: int) -> bool:
+    return bool(np.sum(np.bincount(labels + 1)[1:] < fewest) >= LONG_TAIL)

@@ -1,0 +1,210 @@
+"""From a sample of a table to the points that the engine searches."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from math import log
+
+import numpy as np
+from msgspec.structs import replace
+
+from coterie.data.hashing import splitmix
+from coterie.data.sample import Sample
+from coterie.data.table import Table
+from coterie.kernels.pca import principal_axes
+from coterie.methods.engine.dependence import is_independent
+from coterie.methods.engine.found import Found
+from coterie.methods.engine.looks import Look
+from coterie.methods.engine.space import Space
+from coterie.methods.engine.subsampling import draw
+from coterie.methods.tables import features as prepare
+from coterie.methods.tables.encoding import FLAG, Encoding
+from coterie.methods.tables.metric import leading_axes, learn_projection
+from coterie.methods.tables.summarising import outlier_radii, summarise
+
+AXES = 32  # more add noise to neighbours, and time to every row
+COMPACT_AXES = 12
+TESTED_COLUMNS = 64  # of a wide table; as many pairs as that makes show any dependence
+MODEL_CELLS = 1 << 19  # micro-clusters times features: with their spreads, a file of 4 MB
+AGREEMENT, COARSE_AGREEMENT = 0.7, 0.18  # more where flags make any communities repeat
+KEY_CELLS = 1 << 16  # into which a column's range is cut: finer would show rounding errors
+GRID_FILL = 20  # rows lie on a grid if they fill one in this many of its cells
+SUPPORTED = 0.5  # the correlation from which another column fully bears a coarse one out
+LEAST_WEIGHT = 0.05  # keeps rows apart that differ in an unsupported column alone
+NOISE_WEIGHT = 0.3
+TIED = 0.15  # the share of one value, from which a column is like a flag
+WIDE = 256  # features; among more, no single column can dictate the clusters
+
+
+def canonical_keys(rows: Table, names: Sequence[str]) -> tuple[list[str], np.ndarray]:
+    """An order of the columns and a key for each row, which no order, unit or name changes."""
+    values = np.array(rows.numbers(names))
+    for place, name in enumerate(names if "category" in rows.kinds else ()):
+        if (column := rows.columns[name]).kind == "category":
+            values[:, place] = np.where(column.missing, np.nan, column.category_hashes() >> 40)
+    values /= 4  # the range stays finite
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    with np.errstate(invalid="ignore"):
+        values = (values - low) * (KEY_CELLS / np.where(high > low, high - low, 1)) + np.e
+    cells = np.nan_to_num(values, nan=0, posinf=0, neginf=0).astype(np.uint64)
+    order = np.lexsort([(cells * cells).sum(axis=0), cells.sum(axis=0)])
+    salts = np.empty(len(names), np.uint64)
+    salts[order] = splitmix(np.arange(len(names)))
+    return [names[place] for place in order], splitmix(cells @ salts)
+
+
+class TableSpace(Space):
+    def __init__(
+        self,
+        sample: Sample[Table],
+        fewest: int,
+        most: int,
+        names: Sequence[str],
+        emphasis: Mapping[str, float],
+    ) -> None:
+        if sample.is_whole:
+            names, keys = canonical_keys(sample.rows, names)
+        else:  # which rows it holds already depends on their units
+            keys = sample.hashes[: 2 * most]
+        super().__init__(draw(sample, keys, most, _lies_on_grid(sample.rows, names)), fewest)
+        individuals = (
+            self.rows
+            if self.is_individual.all()
+            else self.rows.take(np.flatnonzero(self.is_individual))
+        )
+        self.encoding = Encoding.learn(individuals, names, fewest)
+        self.given = self.encoding.encode(self.rows)
+        self.features = prepare.completed(self.given, self.keys, self.encoding)
+        self.is_odd = self.encoding.is_wild(self.features) | np.isnan(self.given).all(axis=1)
+        self.n_numbers = len(self.encoding.numbers)
+        self.noise = prepare.cell_noise(self.keys, len(names))
+        self.margins = self._margins(slice(None))
+        self.steps = np.full(self.encoding.width, FLAG, np.float32)
+        self.steps[: self.n_numbers] = self.margins.typical_steps
+        self.column_of = np.arange(self.encoding.width)
+        for place, flags in enumerate(self.encoding.flags.values(), self.n_numbers):
+            self.column_of[flags] = place
+        given = np.array([emphasis.get(name, 1) for name in self.encoding.names], np.float32)
+        self.emphasis = given[self.column_of]
+        self.most_micro_clusters = min(
+            self.most_micro_clusters, MODEL_CELLS // max(len(self.steps), 1)
+        )
+
+    def _margins(self, rows: np.ndarray | slice) -> prepare.Margins:
+        numbers = slice(self.n_numbers)
+        return prepare.Margins.of(
+            self.given[rows, numbers], self.noise[rows, numbers], self.encoding
+        )
+
+    def _is_independent(self, rows: np.ndarray | slice) -> bool:
+        given = self.given[rows][:2000]
+        numbers = given[:, : self.n_numbers : self.n_numbers // TESTED_COLUMNS + 1]
+        flags = given[:, self.n_numbers :]
+        return all(
+            is_independent(prepare.indicators(numbers, flags, most))
+            for most in (3, 8)[: 1 + (len(given) > 128 and numbers.shape[1] <= 24)]
+        )
+
+    def is_plain(self, rows: np.ndarray | slice) -> bool:
+        if self._is_independent(rows):
+            return not self._margins(rows).has_modes.any()
+        points = self.points[rows][:2000]
+        points = points - points.mean(axis=0)
+        points = points @ principal_axes(points, points.shape[1])
+        is_one_cloud = all(
+            is_independent(prepare.indicators(points, points[:, :0], most)) for most in (3, 8)
+        )
+        return is_one_cloud and not prepare.have_modes(points.T)[0].any()
+
+    @cached_property
+    def is_featureless(self) -> bool:
+        return self._is_unrelated and not self.margins.has_modes.any()
+
+    @cached_property
+    def _is_unrelated(self) -> bool:
+        return self._is_independent(slice(None))
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        """Low for a coarse column that no other bears out, since it would split any table."""
+        weights, is_coarse = 1 / np.sqrt(1 + self.steps**2), self.steps > prepare.COARSE
+        if self._is_unrelated and self.margins.has_modes.any():  # the other columns are noise
+            weights[:] = 0
+            weights[: self.n_numbers] = self.margins.has_modes / self.margins.spreads.clip(1e-3)
+        elif is_coarse.any() and len(weights) <= WIDE:
+            centred = self.features - self.features.mean(axis=0)
+            centred /= np.linalg.norm(centred, axis=0) + np.float32(1e-9)
+            correlations = np.abs(centred.T @ centred) * (self.column_of[:, None] != self.column_of)
+            strongest = np.zeros(len(weights), np.float32)
+            np.maximum.at(strongest, self.column_of, correlations.max(1) - 2 / np.sqrt(self.count))
+            least = np.where(is_coarse, LEAST_WEIGHT, NOISE_WEIGHT)
+            least[: self.n_numbers][self.margins.has_modes] = 1
+            support = (strongest[self.column_of] / SUPPORTED).clip(least, 1)
+            weights *= np.where(self.emphasis == 1, support, 1)
+        return weights * self.emphasis
+
+    @cached_property
+    def _n_axes(self) -> int:
+        """Each category needs an axis of its own, or the rarer ones would all fall on one point."""
+        return int(np.clip(np.bincount(self.column_of).max() + AXES // 2, AXES, 4 * AXES))
+
+    @property
+    def is_smooth(self) -> bool:
+        return bool((self.margins.ties <= TIED).all()) and not self.encoding.categories
+
+    @cached_property
+    def _principal(self) -> np.ndarray:
+        n_axes = int(np.count_nonzero(self._weights))
+        return leading_axes(self.features, self._weights, min(max(n_axes, 1), self._n_axes))
+
+    @cached_property
+    def _projection(self) -> np.ndarray:
+        if self._is_unrelated:
+            return self._principal
+        blur = np.minimum((self.steps / 2) ** 2, self.features.var(axis=0))
+        return learn_projection(self.features, self._weights, self._principal, blur, self._n_axes)
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        smooth = prepare.dequantised(self.features, self.margins.steps, self.noise, self.encoding)
+        return smooth @ self._projection
+
+    def _compact_projection(self, n_clusters: int) -> np.ndarray:
+        return np.ascontiguousarray(self._principal[:, : max(COMPACT_AXES, n_clusters)])
+
+    def compact_points(self, n_clusters: int) -> np.ndarray:
+        return self.features @ self._compact_projection(n_clusters)
+
+    @property
+    def needed_agreement(self) -> float:
+        is_tied = np.ones(len(self.steps), bool)
+        is_tied[: self.n_numbers] = self.margins.ties > TIED
+        variances = self.features.var(axis=0) * self._weights**2
+        coarse = variances[is_tied].sum() / (variances.sum() + 1e-30)
+        return float(AGREEMENT + COARSE_AGREEMENT * coarse)
+
+    def _assigning(self, found: Found) -> np.ndarray:
+        return self._compact_projection(found.n_clusters) if found.is_compact else self._projection
+
+    def assigned_points(self, found: Found) -> np.ndarray:
+        return self.features @ self._assigning(found)
+
+    def look(self, found: Found, micro_clusters: np.ndarray) -> Look:
+        projection = np.ascontiguousarray(self._assigning(found))
+        look, distances = summarise(self.encoding, self.features, projection, found, micro_clusters)
+        # Another category or flag alone is never far.
+        n_coarse = len(self.encoding.categories) + np.square(self.margins.typical_steps).max(
+            initial=0
+        ) * (not found.is_parted)
+        return replace(
+            look, radii=outlier_radii(self.features, distances, found, micro_clusters, n_coarse)
+        )
+
+
+def _lies_on_grid(rows: Table, names: Sequence[str]) -> bool:
+    """Whether rows repeat because their values are rounded, and not because they were copied."""
+    n_cells = 0.0
+    for name in names:
+        n_cells += log(len(np.unique(rows.columns[name].values[:2000])))
+        if n_cells > log(GRID_FILL * min(len(rows), 2000)):
+            return False
+    return True
