@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from coterie import DataError, read
+from coterie.files.delimited import DelimitedPart
 from tests.files.plain import by_column, lines, people, plain
 
 CLEAN = lines(people())
@@ -168,3 +169,8 @@ def test_any_written_cell_comes_back_wherever_the_parts_end(save, small_parts, c
 
 def test_any_number_of_lines_may_be_skipped(save, small_parts):
     assert plain(read(save("1,2,3,4\n" * 900 + CLEAN), skip_rows=900)) == by_column(people())
+
+
+def test_a_cell_that_ends_in_a_comma_and_a_space_needs_no_rewriting(save, monkeypatch):
+    monkeypatch.delattr(DelimitedPart, "_regular")
+    assert plain(read(save(CLEAN.replace("p1,", '"card, ",'))))["name"][1] == "card,"

@@ -219,3 +219,10 @@ def test_row_groups_of_any_size_are_streamed_with_their_partitions(
     batches = list(open_source([tmp_path], ReadOptions()).batches())
     assert len(batches) > 2
     assert plain(joined(batches)) == by_column(TABLE) | {"year": [2024] * 900}
+
+
+def test_a_text_model_of_format_1_gets_the_words_that_it_knows(save):
+    schema = SimpleNamespace(names=(), kinds=(), form="items", folds_spelling=False)
+    options = ReadOptions.like({"layout": "text"}, schema)
+    source = open_source([save("Opened a|b total=5, (null).\n", "new.log")], options)
+    assert plain(source.whole()) == [["a|b", "null", "opened", "total=5"]]

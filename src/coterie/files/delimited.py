@@ -194,8 +194,9 @@ def _count(data: bytes, character: str) -> int:
 
 
 def _has_padded_quote(data: bytes, separator: str) -> bool:
-    """Polars would keep the quotes of `a, "b"` as text."""
-    pattern = rf'[{re.escape(separator)}\n] +"[^"]'
+    """Polars would keep the quotes of `a, "b"` as text. The last one of `"a, ",b` only closes."""
+    mark = re.escape(separator)
+    pattern = rf'[{mark}\n] +"[^"\r\n{mark}]'
     return bool(pl.Series([b"\n" + data]).cast(pl.String, strict=False).str.contains(pattern)[0])
 
 

@@ -43,6 +43,8 @@ def read_rows(plan: Plan, parts: Sequence[Any], frame: pl.DataFrame | None = Non
     rows: Any
     if plan.matrix:
         rows = _from_matrices(plan, parts)
+    elif plan.text and options.is_exact and options.layout == "text":
+        return _spaced_words(plan, frame[plan.text]).replace(passthrough=passthrough)
     elif plan.items:
         rows = _from_lists(plan, frame[plan.items])
     elif len(forming) > _WIDE and all(_is_real(plan, frame[name]) for name in forming):
@@ -136,6 +138,13 @@ def _from_lists(plan: Plan, lists: pl.Series) -> Baskets:
     return _baskets(
         plan, lengths.to_numpy(), numbers, distinct if is_listed else cells.tidy(distinct)
     )
+
+
+def _spaced_words(plan: Plan, texts: pl.Series) -> Baskets:
+    """The words that a model of format 1 knows: between spaces, in lower case and unpunctuated."""
+    words = pl.element().str.to_lowercase().str.replace_all(r"^\p{P}+|\p{P}+$", "")
+    lists = texts.cast(pl.String).str.extract_all(r"\S+").list.eval(words)
+    return _from_lists(replace(plan, is_typed=True), lists)
 
 
 def _baskets(plan: Plan, lengths: np.ndarray, numbers: np.ndarray, spellings: pl.Series) -> Baskets:
