@@ -68,7 +68,8 @@ class Outputs:
     def write(self, summary: "Summary", source: "Source | None", data: Any) -> str:
         """Write the labels and the report, and return what to print. `data` are `source`'s rows."""
         model = summary.model
-        if (self.sql or self.report or self.answer == "importance") and model.explanation is None:
+        needs_rules = (self.sql and not self.exact) or self.report or self.answer == "importance"
+        if needs_rules and model.explanation is None:
             raise ValueError("A model that was cut anew has no rules yet. Name a file of rows too.")
         text = self._text(summary, data)
         if self.labels and source:
@@ -130,11 +131,11 @@ class Outputs:
         if self.json:
             return json.dumps(summary.as_json(), indent=2)
         if self.sql:
-            from coterie.explain.sql import as_sql
+            from coterie.explain.sql.query import as_sql
 
             ids, item = model.reading.get("id", []), model.reading.get("item")
-            long = (ids[0], item) if item and len(ids) == 1 else (None, None)
-            return as_sql(model, self.sql, *long)
+            id, item = (ids[0], item) if item and len(ids) == 1 else (None, None)
+            return as_sql(model, self.sql, id, item, self.exact)
         from coterie.report.terminal import as_text
 
         return as_text(summary)

@@ -47,9 +47,14 @@ class Describing(ModelHolder):
         )
 
     def to_sql(
-        self, table: str | Sequence[str] = "data", *, id: str | None = None, item: str | None = None
+        self,
+        table: str | Sequence[str] = "data",
+        *,
+        id: str | None = None,
+        item: str | None = None,
+        exact: bool = False,
     ) -> str:
-        """Write the rules as one SELECT for SQLite, DuckDB and PostgreSQL.
+        """Write the rules, or the model itself, as one SELECT for SQLite, DuckDB and PostgreSQL.
 
         Parameters
         ----------
@@ -58,6 +63,8 @@ class Describing(ModelHolder):
         id, item : str, optional
             The columns of a long table, which has a line for each item of a row. A model fitted
             on lists of items takes "id" and "item".
+        exact : bool, default False
+            Write a default's own arithmetic in place of its rules. The query is far longer.
 
         Returns
         -------
@@ -76,9 +83,9 @@ class Describing(ModelHolder):
         ...
         GROUP BY t."receipt"
         """
-        from coterie.explain.sql import as_sql
+        from coterie.explain.sql.query import as_sql
 
-        return as_sql(self._with_rules(), table, id, item)
+        return as_sql(self._model if exact else self._with_rules(), table, id, item, exact)
 
     def report(self, path: str | os.PathLike[str], data: Any = None) -> None:
         """Write one HTML file that works offline, or a workbook, whole or not at all.

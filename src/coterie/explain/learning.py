@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from coterie.data.sample import Examples
 from coterie.data.vocabulary import Vocabulary
 from coterie.explain.bounds import far_bounds
+from coterie.explain.changes import Changes
 from coterie.explain.counting import count
 from coterie.explain.facts import learn_facts, widened
 from coterie.explain.fallbacks import with_further_rules
@@ -39,14 +40,19 @@ def with_rules(model: Model[Any], examples: Examples | None = None) -> Model[Any
     """The model with an explanation, learned from these labelled rows or from its own.
 
     A loaded model that has taken in rows has only those, which are no fair sample. So it keeps
-    its earlier descriptions, and learns only those of new clusters. With neither rows nor earlier
-    descriptions, the model stays as it is.
+    its earlier descriptions, and learns only those of new, split or joined clusters. With neither
+    rows nor earlier descriptions, the model stays as it is.
     """
     examples, inherited = examples or model.examples, model.earlier_explanation
     if model.explanation is not None or (examples is None and inherited is None):
         return model
     earlier = inherited.descriptions if inherited else Descriptions((), Vocabulary.of(()), ())
-    descriptions, facts = _surviving(earlier, model.sizes), inherited.facts if inherited else ()
+    alive = set(np.flatnonzero(model.sizes).tolist()) if inherited else set()
+    if inherited and examples and model.overlap is not None:
+        alive -= Changes.of(model.overlap, model.sizes).reshaped & set(
+            _explainable(model, examples, [])
+        )
+    descriptions, facts = _surviving(earlier, {-1, *alive}), inherited.facts if inherited else ()
     if examples is None:
         counts = descriptions.uncounted(len(model.sizes))
     else:
@@ -150,8 +156,7 @@ def _learn(features: Features, clusters: list[int], kept: Descriptions) -> Descr
     return replace(kept, each=kept.each + each, items=features.named_items, order=order)
 
 
-def _surviving(descriptions: Descriptions, sizes: np.ndarray) -> Descriptions:
-    alive = {-1, *np.flatnonzero(sizes).tolist()}
+def _surviving(descriptions: Descriptions, alive: set[int]) -> Descriptions:
     places = [place for place, cluster in enumerate(descriptions.clusters) if cluster in alive]
     order = tuple(places.index(place) for place in descriptions.order if place in places)
     further = _leading_to(alive, descriptions.further or ())

@@ -36,6 +36,8 @@ def name_clusters(traits: Sequence[list[Trait]], wording: Wording, features: Fea
             return f"more often {phrase(trait._replace(inside=1), in_full=True)}"
         if term.test == "missing":
             return f"{term.column} {'known' if term.negated else 'missing'}"
+        if term.test == "is" and wording.value(term) == trait.term.column:  # a tick box
+            return "no " * term.negated + term.column
         if term.test == "is":
             return f"{term.column}{' not ' if term.negated else '='}{wording.value(term)}"
         if term.low is not None and term.high is not None and term.test == "range":

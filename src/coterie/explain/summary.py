@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from coterie.data.sample import Examples
+from coterie.explain.changes import Changes
 from coterie.explain.exemplars import Exemplar, Median, Rate, find_exemplars, share
 from coterie.explain.learning import features_of, names_of, rules_of, with_rules
 from coterie.explain.recount import recount
@@ -98,6 +99,12 @@ class Summary:
         return structure and VERDICTS[structure][self.model.n_clusters < 2]
 
     @property
+    def changes(self) -> Changes | None:
+        """What the last update did, if the model has just had one."""
+        overlap = self.model.overlap
+        return None if overlap is None else Changes.of(overlap, self.model.sizes)
+
+    @property
     def importance(self) -> list[Fact]:
         """From the most important column or item."""
         facts = self.model.explanation.facts if self.model.explanation else ()
@@ -182,6 +189,7 @@ class Summary:
                 for k, s in self.model.micro_clusters.levels
             ],
             "importance": {fact.name: fact.importance for fact in self.importance},
+            **({"changes": asdict(changes)} if (changes := self.changes) else {}),
             "clusters": [each.as_json() for each in self.clusters(self.numbers)],
         }
 

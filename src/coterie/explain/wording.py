@@ -92,6 +92,8 @@ class Wording:
             return _range(term, self._kind(term))
         if term.test == "length":
             return _length(term)
+        if term.test == "is" and self.value(term) == term.column:
+            return f"{term.column} is {'not ' * term.negated}ticked"
         value = "missing" if term.test == "missing" else self._quoted(term)
         return f"{term.column} is {'not ' * term.negated}{value}"
 

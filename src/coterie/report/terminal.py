@@ -42,6 +42,8 @@ def as_text(summary: Summary, width: int | None = None) -> str:
 
     verdict = f". {summary.verdict}" if summary.verdict else ""
     lines = [*_wrap(f"{summary.method}: {summary.headline}{verdict}", width), ""]
+    if changes := summary.changes:
+        lines += [*(line for each in changes.sentences() for line in _wrap(each, width)), ""]
     lines.append(line("cluster", "rows", "share", "stability", "name" if summary.explained else ""))
     for place, each in enumerate(shown):
         name = each.name or (summary.note if summary.explained else "")
