@@ -9,10 +9,10 @@ from scipy.cluster.hierarchy import DisjointSet
 from coterie.data.baskets import Rows
 from coterie.data.sample import Examples
 from coterie.explain.learning import names_of, quick_names
+from coterie.explain.summary import other_levels
 from coterie.model.fitting import recut
 from coterie.model.model import Model
 
-MOST_LEVELS = 7  # the most stable
 NAMING_ROWS = 5_000
 
 
@@ -33,8 +33,8 @@ def plausible_levels(model: Model[Any], rows: Rows | None) -> list[Level]:
     if rows is not None:
         rows = rows.take(slice(None, None, -(-len(rows) // NAMING_ROWS)))
     levels = [Level(model, None if model.is_pinned else own, names_of(model), True)]
-    for count in sorted(stabilities, key=lambda count: -stabilities[count])[: MOST_LEVELS - 1]:
-        other = recut(model, int(count))
+    for count in other_levels(model):
+        other = recut(model, count)
         names = (
             {}
             if rows is None

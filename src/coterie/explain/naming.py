@@ -24,7 +24,7 @@ NAMELESS = "nothing stands out"
 
 
 def name_clusters(traits: Sequence[list[Trait]], wording: Wording, features: Features) -> list[str]:
-    """Those that would share a name get all their traits, and then the traits' thresholds."""
+    """Those that would share a name get more of their traits, and then the traits' thresholds."""
     short = shortened(features.kinds)
     columns = {column.name: column for column in features.ordered}
 
@@ -61,10 +61,10 @@ def name_clusters(traits: Sequence[list[Trait]], wording: Wording, features: Fea
     for strong in map(_strong, traits):
         longest = name(strong[:NAME_PARTS])
         names.append(longest if len(longest) <= NAME_LENGTH else name(strong[: NAME_PARTS - 1]))
-    for in_full in False, True:
+    for count, in_full in (NAME_PARTS, False), (None, False), (None, True):
         uses = Counter(names)
         pairs = zip(names, traits, strict=True)
-        names = [old if uses[old] == 1 else name(each, in_full) for old, each in pairs]
+        names = [old if uses[old] == 1 else name(each[:count], in_full) for old, each in pairs]
     return names
 
 
@@ -75,10 +75,10 @@ def _ends(term: Any, column: Column) -> str | None:
         if low % SECONDS_A_DAY or high % SECONDS_A_DAY:
             return None
         high -= SECONDS_A_DAY
-    elif not column.is_time and not (values > np.floor(values)).any():
-        low, high = floor(low) + 1, floor(high)
     elif (values == term.bounds[0]).any():
-        return None
+        if column.is_time or (values > np.floor(values)).any():
+            return None
+        low, high = floor(low) + 1, floor(high)
     first, last = (value_text(end, "time" if column.is_time else term.kind) for end in (low, high))
     return f" {first} to {last}" if low < high else f"={last}"
 

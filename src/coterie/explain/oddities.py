@@ -13,7 +13,7 @@ from coterie.explain.reasons import Explainer
 from coterie.explain.summary import row_text
 from coterie.model.model import Model
 
-MOST_ROWS = 8
+MOST_ROWS, MOST_UNSURE = 8, 3
 CANDIDATES = 2_000
 UNSURE = 0.6  # a confidence under which a row is about as likely to be elsewhere
 
@@ -39,7 +39,7 @@ def odd_rows(model: Model[Any], examples: Examples | None) -> list[OddRow]:
     unsure = lines.filter(pl.col("cluster") >= 0, pl.col("confidence") < UNSURE).sort(
         "confidence", "index"
     )
-    chosen = pl.concat([far, unsure]).head(4 * MOST_ROWS)
+    chosen = pl.concat([far, unsure.head(MOST_UNSURE)]).head(4 * MOST_ROWS)
     if chosen.is_empty():
         return []
     some = Examples(

@@ -17,6 +17,7 @@ from coterie.model.explanation import Description, Fact
 from coterie.model.model import Model
 
 WEAKEST_FIT = 0.5  # a rule of less precision is mostly wrong, and one of less recall misses most
+MOST_LEVELS = 6  # that are shown beside the model's own
 NO_FIT = "no short rule fits"
 UNEXPLAINED = "too few rows in the sample"
 NO_ROWS = "rules need data"
@@ -273,6 +274,15 @@ def summarise(model: Model[Any], data: Any = None, sample_weight: Any = None) ->
         grid = []
     agreement = None if model.schema.form == "vectors" else share(counts.agreed, n_measured)
     return replace(bare, explained=explained, n_measured=n_measured, agreement=agreement, grid=grid)
+
+
+def other_levels(model: Model[Any]) -> list[int]:
+    """A few other plausible numbers of clusters: of many, the most stable of each stretch."""
+    levels = {
+        int(k): stability for k, stability in model.micro_clusters.levels if k != model.n_clusters
+    }
+    stretches = np.array_split(sorted(levels), MOST_LEVELS)
+    return [max(each.tolist(), key=levels.__getitem__) for each in stretches if len(each)]
 
 
 def rate_text(rate: Rate) -> str:

@@ -27,6 +27,7 @@ TEMPLATE_LINES = 200
 CONSTANT = 0.9  # the share of a cluster's lines that hold a word of its template
 
 _UNSPACED, _VARYING = regex.compile(UNSPACED, regex.V1), regex.compile(VARYING, regex.V1)
+_ENDING = regex.compile(r"(?<=...)(?:ing|ed|e?s|e)$")
 _WORD = regex.compile(r"\w+")
 _WILDCARDS = regex.compile(r"<\*>(?:[\s.,:/@_-]*<\*>)+")
 
@@ -89,7 +90,9 @@ def _without_echoes(scores: dict[str, float]) -> list[str]:
 
     def stems(term: str) -> set[str]:
         return (
-            set(term) if _UNSPACED.match(term) else {word[:5].rstrip("s") for word in term.split()}
+            set(term)
+            if _UNSPACED.match(term)
+            else {_ENDING.sub("", word)[:5] for word in term.split()}
         )
 
     for term, score in scores.items():

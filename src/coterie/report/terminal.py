@@ -4,7 +4,7 @@ import shutil
 import textwrap
 from typing import TYPE_CHECKING, Any
 
-from coterie.explain.summary import Cluster, Summary, profile_text, rate_text
+from coterie.explain.summary import Cluster, Summary, other_levels, profile_text, rate_text
 from coterie.explain.wording import count_text, harmless, percent, rough_text
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ MOST_TRAITS = 4
 MOST_PROFILES = 3
 MOST_TEXTS = 2
 MOST_MOVES = 8
-LONGEST_NAME = 48  # that is not cut short on a terminal of 80 columns
+LONGEST_NAME = 80  # that is not cut short on a terminal of 80 columns
 LONGEST_CELL = 40
 MOST_LEFT_OUT = 8
 LONGEST_TEXT = 400  # characters in a rule or a trait
@@ -34,7 +34,9 @@ def as_text(summary: Summary, width: int | None = None) -> str:
     def line(number: object, size: str, share: str, stability: str, name: str) -> str:
         start = f"{number:>7}  {size:>{size_width}}  {share:>5}  "
         start += f"{stability:>9}  " * (summary.model.stability is not None)
-        return (start + harmless(name, width - len(start))).rstrip()
+        return "\n".join(
+            _wrap(harmless(name, 2 * (width - len(start))), width, start) or [start]
+        ).rstrip()
 
     def sized(number: object, size: float, name: str, stability: float | None = None) -> str:
         steady = "" if stability is None else f"{stability:.2f}"
@@ -88,10 +90,8 @@ def _notes(summary: Summary) -> list[str]:
         notes.append("These clusters have no rules yet: describe or report them with data.")
     if summary.model.stability is not None:
         notes.append("Stability is how well a cluster returns in resamples, from 0 to 1.")
-    if others := [
-        str(k) for k, _ in summary.model.micro_clusters.levels if k != len(summary.numbers)
-    ]:
-        notes.append(f"Other plausible numbers of clusters: {', '.join(others)}.")
+    if others := other_levels(summary.model):
+        notes.append(f"Other plausible numbers of clusters: {', '.join(map(str, others))}.")
     if any(each.traits for each in summary.explained):
         notes.append(f"Rates are in the cluster vs in all other rows, counted on {summary.basis}.")
     if len(summary.explained) > MOST_DETAILED:
