@@ -129,9 +129,11 @@ def compare(
         with _opened([file], reading, model, outputs) as (source, data):
             labels, summed = visit(model, data)
             totals.append(summed)
-            if any(source.remembered.get(option) for option in ("id", "per")):
+            if named := source.remembered.get("per") or source.remembered.get("id"):
+                frames = labelled_frames(source, in_reach(labels))
+                ids = range(1 if isinstance(named, str) else len(named))  # which come first
                 sides.append(
-                    pl.concat(labelled_frames(source, in_reach(labels)), how="vertical_relaxed")
+                    pl.concat([each[:, [*ids, -1]] for each in frames], how="vertical_relaxed")
                 )
             elif moves:
                 raise ValueError("--moves needs --id, to match the rows of the two files.")

@@ -108,8 +108,7 @@ class Outputs:
             from coterie.explain.reasons import explain_rows
 
             lines = explain_rows(model, data)
-            confidence = lines["confidence"].cast(float).round(3)
-            return {"confidence": confidence, **lines["runner_up", "reasons"].to_dict()}
+            return lines["confidence", "runner_up", "reasons"].to_dict()
         if self.confidence:
             from coterie.explain.confidence import confidences
 

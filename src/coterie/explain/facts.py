@@ -116,4 +116,8 @@ def _uncertainty_coefficient(joint: np.ndarray) -> np.ndarray:
     information = entropy(clusters) - entropy(joint).sum(axis=0)
     chance = ((clusters > 0).sum(axis=0) - 1) * ((values > 0).sum(axis=0) - 1) / 2  # Miller-Madow
     most = entropy(clusters) - chance
-    return np.where(most > 1e-9, (information - chance) / np.maximum(most, 1e-9), 0).clip(0, 1)
+    return (
+        np.where(most > 1e-9, (information - chance) / np.maximum(most, 1e-9), 0)
+        .clip(0, 1)
+        .round(4)
+    )

@@ -65,7 +65,10 @@ class Explainer:
             reasons = reasons.scatter(strays, self.why_none(rows.take(strays)))
         names = [self.names.get(number) for number in range(met.shape[1])]
         confidence, next_confidence = (
-            pl.Series(np.where(self.has_confidence, chances[every, each], np.nan), nan_to_null=True)
+            pl.Series(
+                np.where(self.has_confidence, chances[every, each].astype(float).round(3), np.nan),
+                nan_to_null=True,
+            )
             for each in (labels, seconds)
         )
         return pl.DataFrame(
