@@ -47,7 +47,10 @@ def profile(model: Model[Any], data: Any = None, sample_weight: Any = None) -> p
     ]
     for name, sums in shown_columns(model, totals):
         if isinstance(sums, Moments):
-            lines += _of_numbers(name, sums, totals)
+            is_forming = (
+                name in model.schema.names and name not in model.micro_clusters.columns_left_out
+            )
+            lines += _of_numbers(name, sums, totals, 1 if is_forming else FEWEST_ROWS)
         else:
             lines += _of_values(name, sums, totals, model.schema.form)
     *words, numbers = zip(*lines, strict=True)
@@ -77,10 +80,9 @@ def shown_columns(model: Model[Any], totals: Totals) -> Iterator[tuple[str, Mome
             yield name, sums
 
 
-def _of_numbers(name: str, sums: Moments, totals: Totals) -> Iterator[Line]:
+def _of_numbers(name: str, sums: Moments, totals: Totals, floor: int) -> Iterator[Line]:
     rows, weight, total, _, magnitude, others = map(_with_all, sums)
-    total = np.where((rows > 0) & (rows < FEWEST_ROWS), np.nan, total)
-    yield name, "mean" if others[0] else "rate", None, _ratio(total, weight)
+    yield name, "mean" if others[0] else "rate", None, _ratio(total, weight * (rows >= floor))
     if total[0] > MOSTLY_POSITIVE * magnitude[0]:
         yield name, "share", None, total / total[0]
     if rows[0] < totals.rows.sum():

@@ -125,7 +125,11 @@ def _fill(page: Any, sheet: Sheet, style: Callable[..., Any]) -> None:
     make_room(0, first.columns)
     for at, column in enumerate(first):
         page.set_column(at, at, widths[at])
-        side = {"align": "right", "indent": 2} if column.dtype.is_numeric() else {"indent": 1}
+        side = (
+            {"align": "right", "indent": 2}
+            if column.dtype.is_numeric()
+            else {"align": "left", "indent": 1}
+        )
         page.write_string(0, at, column.name, style(**HEADER, **side))
     for frame in chain([first], frames):
         check_rows(row + len(frame))
@@ -162,7 +166,7 @@ def _writer(
     page: Any, column: pl.Series, style: Callable[..., Any], layout: dict[str, Any]
 ) -> Callable[[int, int, Any], None]:
     """Only these typed calls write cells, so no text becomes a formula, a link or a number."""
-    plain, dtype = style(indent=1, **layout), column.dtype
+    plain, dtype = style(align="left", indent=1, **layout), column.dtype
 
     def text(row: int, at: int, cell: Any) -> None:
         cell = "|".join(map(str, cell)) if isinstance(cell, list) else str(cell)
