@@ -4,6 +4,7 @@ import pytest
 
 import coterie
 from tests.report.test_html import visit
+from tests.samples import sets
 
 
 def nested():
@@ -28,3 +29,11 @@ def test_the_reader_steps_between_levels_or_reads_them_all(browser, tmp_path, ha
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
     else:
         assert shown.count() > 1 and not page.is_visible(".steps")
+
+
+@pytest.mark.parametrize("settings", [{}, {"min_cluster_size": 0.2}])
+def test_every_level_that_is_listed_can_be_cut(settings, tmp_path):
+    for model in coterie.cluster(nested(), **settings), coterie.cluster(sets()[0], **settings):
+        counts = list(model.levels()["n_clusters"])
+        assert [model.recut(count).n_clusters_ for count in counts] == counts != []
+        model.report(tmp_path / "report.html")

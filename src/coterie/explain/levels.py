@@ -9,7 +9,7 @@ from scipy.cluster.hierarchy import DisjointSet
 from coterie.data.baskets import Rows
 from coterie.data.sample import Examples
 from coterie.explain.learning import names_of, quick_names
-from coterie.explain.summary import other_levels
+from coterie.explain.summary import levels_of, other_levels
 from coterie.model.fitting import recut
 from coterie.model.model import Model
 
@@ -26,7 +26,7 @@ class Level:
 
 def plausible_levels(model: Model[Any], rows: Rows | None) -> list[Level]:
     """From the coarsest, with the model's own among them. The others are named from `rows`."""
-    stabilities = dict(model.micro_clusters.levels)
+    stabilities = levels_of(model)
     own = stabilities.pop(model.n_clusters, None)
     if not stabilities:
         return []

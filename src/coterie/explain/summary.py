@@ -14,6 +14,7 @@ from coterie.explain.learning import features_of, names_of, rules_of, with_rules
 from coterie.explain.recount import recount
 from coterie.explain.wording import Wording, amounts, counted, percent
 from coterie.model.explanation import Description, Fact
+from coterie.model.fitting import recut
 from coterie.model.model import Model
 
 WEAKEST_FIT = 0.5  # a rule of less precision is mostly wrong, and one of less recall misses most
@@ -185,10 +186,7 @@ class Summary:
             "measured_on": self.n_measured,
             "agreement": self.agreement,
             "left_out": dict(self.left_out),
-            "levels": [
-                {"n_clusters": int(k), "stability": float(s)}
-                for k, s in self.model.micro_clusters.levels
-            ],
+            "levels": [{"n_clusters": k, "stability": s} for k, s in levels_of(self.model).items()],
             "importance": {fact.name: fact.importance for fact in self.importance},
             **({"changes": asdict(changes)} if (changes := self.changes) else {}),
             "clusters": [each.as_json() for each in self.clusters(self.numbers)],
@@ -276,11 +274,23 @@ def summarise(model: Model[Any], data: Any = None, sample_weight: Any = None) ->
     return replace(bare, explained=explained, n_measured=n_measured, agreement=agreement, grid=grid)
 
 
+def levels_of(model: Model[Any]) -> dict[int, float]:
+    """The stability of each plausible number of clusters that `recut` can give."""
+
+    def can_cut(count: int) -> bool:
+        if getattr(model.settings, "min_cluster_size", None) is None:
+            return count <= np.count_nonzero(model.tally.counts[:-1])
+        try:
+            return recut(model, count).n_clusters == count
+        except ValueError:
+            return False
+
+    return {int(k): round(float(s), 3) for k, s in model.micro_clusters.levels if can_cut(int(k))}
+
+
 def other_levels(model: Model[Any]) -> list[int]:
     """A few other plausible numbers of clusters: of many, the most stable of each stretch."""
-    levels = {
-        int(k): stability for k, stability in model.micro_clusters.levels if k != model.n_clusters
-    }
+    levels = {k: stability for k, stability in levels_of(model).items() if k != model.n_clusters}
     stretches = np.array_split(sorted(levels), MOST_LEVELS)
     return [max(each.tolist(), key=levels.__getitem__) for each in stretches if len(each)]
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from coterie.data.schema import Schema
 from coterie.explain.learning import rules_of
-from coterie.explain.summary import Cluster, Summary, profile_text, rate_text, row_text
+from coterie.explain.summary import Cluster, Summary, levels_of, profile_text, rate_text, row_text
 from coterie.explain.wording import encodable
 from coterie.model.model import Model
 
@@ -24,7 +24,7 @@ def in_kind(frame: pl.DataFrame, schema: Schema) -> Any:
 
 
 def levels_frame(model: Model[Any]) -> pl.DataFrame:
-    levels = [(int(count), float(stability)) for count, stability in model.micro_clusters.levels]
+    levels = list(levels_of(model).items())
     frame = pl.DataFrame(levels, {"n_clusters": pl.Int64, "stability": pl.Float64}, orient="row")
     return frame.with_columns(is_current=pl.col("n_clusters") == model.n_clusters)
 
