@@ -67,10 +67,12 @@ def test_ids_are_not_folded():
     assert len(ids.categories) == 3
 
 
-@pytest.mark.parametrize("method", [coterie.SetClusterer, coterie.TableClusterer, coterie.CABOSFV])
+@pytest.mark.parametrize(
+    "method", [coterie.SetClusterer(2), coterie.TableClusterer(2), coterie.CABOSFV()]
+)
 def test_a_saved_model_takes_any_spelling_of_its_codes(method, tmp_path):
     frame = pd.DataFrame({"code": ["1", "2"] * 40, "city": ["Rome", "Oslo"] * 40})
-    model = method().fit(frame)
+    model = method.fit(frame)
     model.save(tmp_path / "model")
     later = pd.DataFrame({"code": [1.0, 2.0], "city": ["ROME ", "oslo"]})
     assert coterie.load(tmp_path / "model").predict(later).tolist() == model.labels_[:2].tolist()
