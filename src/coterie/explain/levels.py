@@ -4,15 +4,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
 
 from coterie.data.baskets import Rows
 from coterie.data.sample import Examples
 from coterie.explain.learning import names_of, quick_names
-from coterie.explain.summary import levels_of, other_levels
 from coterie.model.fitting import recut
 from coterie.model.model import Model
 
+MOST_LEVELS = 6  # that are shown beside the model's own
 NAMING_ROWS = 5_000
 
 
@@ -22,6 +21,27 @@ class Level:
     stability: float | None
     names: dict[int, str]
     is_current: bool
+
+
+def levels_of(model: Model[Any]) -> dict[int, float]:
+    """The stability of each plausible number of clusters that `recut` can give."""
+
+    def can_cut(count: int) -> bool:
+        if getattr(model.settings, "min_cluster_size", None) is None:
+            return count <= int(np.count_nonzero(model.tally.counts[:-1]))
+        try:
+            return recut(model, count).n_clusters == count
+        except ValueError:
+            return False
+
+    return {int(k): round(float(s), 3) for k, s in model.micro_clusters.levels if can_cut(int(k))}
+
+
+def other_levels(model: Model[Any]) -> list[int]:
+    """A few other plausible numbers of clusters: of many, the most stable of each stretch."""
+    levels = {k: stability for k, stability in levels_of(model).items() if k != model.n_clusters}
+    stretches = np.array_split(sorted(levels), MOST_LEVELS)
+    return [max(each.tolist(), key=levels.__getitem__) for each in stretches if len(each)]
 
 
 def plausible_levels(model: Model[Any], rows: Rows | None) -> list[Level]:
@@ -46,6 +66,8 @@ def plausible_levels(model: Model[Any], rows: Rows | None) -> list[Level]:
 
 def joins(model: Model[Any], clusters: list[int]) -> list[tuple[int, int]]:
     """In order, pairs of these clusters whose branches merge. Each goes by its largest leaf."""
+    from scipy.cluster.hierarchy import DisjointSet  # slow to import, and only reports need it
+
     merges, counts = model.micro_clusters.merges, model.tally.counts[:-1]
     if merges is None:
         return []

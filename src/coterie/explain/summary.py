@@ -11,6 +11,8 @@ from coterie.data.sample import Examples
 from coterie.explain.changes import Changes
 from coterie.explain.exemplars import Exemplar, Median, Rate, find_exemplars, share
 from coterie.explain.learning import features_of, names_of, rules_of, with_rules
+from coterie.explain.levels import levels_of
+from coterie.explain.verdict import VERDICTS
 from coterie.explain.recount import recount
 from coterie.explain.wording import Wording, amounts, counted, percent
 from coterie.model.explanation import Description, Fact
@@ -18,29 +20,10 @@ from coterie.model.fitting import recut
 from coterie.model.model import Model
 
 WEAKEST_FIT = 0.5  # a rule of less precision is mostly wrong, and one of less recall misses most
-MOST_LEVELS = 6  # that are shown beside the model's own
 NO_FIT = "no short rule fits"
 UNEXPLAINED = "too few rows in the sample"
 NO_ROWS = "rules need data"
 NO_WORDS = "vectors without text have no rule"
-
-# By structure: of several clusters, and of one.
-VERDICTS = {
-    "groups": (
-        "They are real groups, with gaps or valleys between them.",
-        "The rows form one group.",
-    ),
-    "continuum": (
-        "They are segments of a continuum, with no gaps between them: a fair way to divide the "
-        "rows, but one near a border could go either way.",
-        "The rows form one continuum, with no gaps to divide it at.",
-    ),
-    "none": (
-        "There are no groups: the data is no different from noise, so these clusters have no gaps "
-        "between them and are arbitrary.",
-        "There are no groups: the data is no different from noise.",
-    ),
-}
 
 
 @dataclass(frozen=True)
@@ -272,27 +255,6 @@ def summarise(model: Model[Any], data: Any = None, sample_weight: Any = None) ->
         grid = []
     agreement = None if model.schema.form == "vectors" else share(counts.agreed, n_measured)
     return replace(bare, explained=explained, n_measured=n_measured, agreement=agreement, grid=grid)
-
-
-def levels_of(model: Model[Any]) -> dict[int, float]:
-    """The stability of each plausible number of clusters that `recut` can give."""
-
-    def can_cut(count: int) -> bool:
-        if getattr(model.settings, "min_cluster_size", None) is None:
-            return count <= np.count_nonzero(model.tally.counts[:-1])
-        try:
-            return recut(model, count).n_clusters == count
-        except ValueError:
-            return False
-
-    return {int(k): round(float(s), 3) for k, s in model.micro_clusters.levels if can_cut(int(k))}
-
-
-def other_levels(model: Model[Any]) -> list[int]:
-    """A few other plausible numbers of clusters: of many, the most stable of each stretch."""
-    levels = {k: stability for k, stability in levels_of(model).items() if k != model.n_clusters}
-    stretches = np.array_split(sorted(levels), MOST_LEVELS)
-    return [max(each.tolist(), key=levels.__getitem__) for each in stretches if len(each)]
 
 
 def rate_text(rate: Rate) -> str:

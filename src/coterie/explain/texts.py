@@ -102,8 +102,13 @@ def _without_echoes(scores: dict[str, float]) -> list[str]:
             continue
         phrases = (each for each in scores if each != term and term in each.split())
         part = next((each for each in phrases if scores[each] >= PHRASE_SHARE * score), term)
-        subsumed = [place for place, each in enumerate(parts) if each in part.split()]
-        parts[slice(subsumed[0], subsumed[0] + 1) if subsumed else slice(len(parts), None)] = [part]
+        word = next((each for each in parts if each in part.split()), None)
+        if word is None:
+            parts.append(part)
+        elif scores[part] >= PHRASE_SHARE * scores[word]:
+            parts[parts.index(word)] = part
+        else:
+            continue
         said |= stems(part)
     return parts
 

@@ -8,7 +8,8 @@ import polars as pl
 
 from coterie.data.schema import Schema
 from coterie.explain.learning import rules_of
-from coterie.explain.summary import Cluster, Summary, levels_of, profile_text, rate_text, row_text
+from coterie.explain.levels import levels_of
+from coterie.explain.summary import Cluster, Summary, profile_text, rate_text, row_text
 from coterie.explain.wording import encodable
 from coterie.model.model import Model
 

@@ -4,7 +4,8 @@ import shutil
 import textwrap
 from typing import TYPE_CHECKING, Any
 
-from coterie.explain.summary import Cluster, Summary, other_levels, profile_text, rate_text
+from coterie.explain.levels import other_levels
+from coterie.explain.summary import Cluster, Summary, profile_text, rate_text
 from coterie.explain.wording import count_text, harmless, percent, rough_text
 
 if TYPE_CHECKING:
