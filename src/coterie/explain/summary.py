@@ -12,11 +12,10 @@ from coterie.explain.changes import Changes
 from coterie.explain.exemplars import Exemplar, Median, Rate, find_exemplars, share
 from coterie.explain.learning import features_of, names_of, rules_of, with_rules
 from coterie.explain.levels import levels_of
-from coterie.explain.verdict import VERDICTS
 from coterie.explain.recount import recount
+from coterie.explain.verdict import VERDICTS
 from coterie.explain.wording import Wording, amounts, counted, percent
 from coterie.model.explanation import Description, Fact
-from coterie.model.fitting import recut
 from coterie.model.model import Model
 
 WEAKEST_FIT = 0.5  # a rule of less precision is mostly wrong, and one of less recall misses most
