@@ -45,6 +45,24 @@ def test_steering_options_reach_the_library():
     assert coterie.load("model").get_params() == expected.get_params()
 
 
+@pytest.mark.parametrize(
+    ("options", "method", "form"),
+    [
+        ("--kind vectors --columns a,b,c", "VectorClusterer", "vectors"),
+        ("--kind table", "TableClusterer", "table"),
+        ("--kind text", "SetClusterer", "text"),
+        ("--text note", "SetClusterer", "text"),
+    ],
+)
+def test_the_kind_of_rows_can_be_chosen(options, method, form):
+    frame, truth = table()
+    notes = [f"the w{'xyzq'[k]} arrived with v{'xyzq'[k]} for us {n}" for n, k in enumerate(truth)]
+    frame.assign(note=notes).to_csv("notes.csv", index=False)
+    assert run(f"fit notes.csv {options} --model model").stdout.startswith(method)
+    assert coterie.load("model")._model.schema.form == form
+    assert len(run("predict model notes.csv").stdout.splitlines()) == 601
+
+
 def test_labels_carry_confidence_reasons_and_names(model):
     run("show model --rename 0==VIP --combine 2,3 --model named")
     run("predict named later.csv --confidence --labels sure.csv")

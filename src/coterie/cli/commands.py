@@ -71,6 +71,10 @@ def fit(
         Literal["mark", "assign"] | None,
         Option(help="Give far rows -1 (the default), or the nearest cluster."),
     ] = None,
+    kind: Annotated[
+        Literal["sets", "table", "vectors", "text"] | None,
+        Option(help="What the rows are. By default it is found."),
+    ] = None,
     embed: Embed = None,
     method: Annotated[Method, Option(help="auto picks the default for the data.")] = "auto",
     threshold: Annotated[
@@ -103,7 +107,7 @@ def fit(
         report=report,
         json=json,
     )
-    jobs.fit(files, reading, method, given, scheduler, outputs)
+    jobs.fit(files, reading, method, kind, given, scheduler, outputs)
 
 
 @app.command()

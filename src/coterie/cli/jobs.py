@@ -21,6 +21,7 @@ def fit(
     files: list[str],
     reading: dict[str, Any],
     method: str,
+    kind: str | None,
     parameters: dict[str, Any],
     scheduler: str | None,
     outputs: Outputs,
@@ -30,8 +31,8 @@ def fit(
         owners = " or ".join(each for each, own in takes.items() if parameter in own)
         flag = parameter.removeprefix("n_").replace("_", "-")
         raise ValueError(f"--{flag} goes with --method {owners}.")
-    if method != "auto" and (outputs.confidence or "weight" in reading):
-        raise ValueError("--confidence and --weight go with --method auto.")
+    if method != "auto" and (outputs.confidence or kind or "weight" in reading):
+        raise ValueError("--confidence, --kind and --weight go with --method auto.")
     settings: Any = next(each for each in METHODS.values() if each.option == method)(**parameters)
     with _opened(files, reading, None, outputs, scheduler) as (source, data):
         from coterie.explain.summary import summarise
@@ -39,12 +40,11 @@ def fit(
         from coterie.model.choice import choose_default
 
         if method == "auto":
-            chosen = {name: reading[name] for name in ("kind", "text") if name in reading}
-            settings, data = choose_default(data, **parameters, **chosen)
+            settings, data = choose_default(data, kind=kind, text=reading.get("text"), **parameters)
         model = replace(
             fitting.fit(settings, data, reading.get("weight")), reading=source.remembered
         )
-        if model.schema.remark:
+        if model.schema.remark and not (kind or "text" in reading or "embed" in parameters):
             say(f"{model.schema.remark} --kind overrules.")
         summary = summarise(model)
         text = outputs.write(summary, source, data)

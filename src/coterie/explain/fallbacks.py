@@ -1,5 +1,6 @@
 """What SQL needs beyond one rule for each cluster: rules for the rest, and exceptions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from coterie.explain.features import Features
 from coterie.explain.matching import Matcher
 from coterie.explain.search import as_lists
 from coterie.kernels.jit import kernel
-from coterie.model.explanation import Decision, Descriptions
+from coterie.model.explanation import Decision, Description, Descriptions
 from coterie.model.terms import MOST_TERMS, Rule, Term
 
 SPLITS_PER_CLUSTER, MOST_SPLITS = 4, 64  # keeps the query short enough to read
@@ -49,7 +50,12 @@ def with_further_rules(own: Descriptions, features: Features) -> Descriptions:
         taken_by[matcher.rule(own.each[place].rule)] = place
     splitter, each, further = _Splitter(features), list(own.each), []
     places = np.unique(taken_by).tolist()
-    roots = [splitter.node(np.flatnonzero(taken_by == place), (), place >= 0) for place in places]
+    roots = [
+        splitter.node(
+            np.flatnonzero(taken_by == place), (), place >= 0, each[place : place + 1] or each
+        )
+        for place in places
+    ]
     _grow(roots, splitter, min(SPLITS_PER_CLUSTER * len(each), MOST_SPLITS))
     for place, root in zip(places, roots, strict=True):
         *named, last = _leaves(root)
@@ -102,10 +108,18 @@ class _Splitter:
         self.firsts = np.concatenate([self.items, runs[after - 1], cuts])
         self.stops = np.concatenate([self.items + 1, cuts, runs[after]])
         digits = np.maximum(features.digits[self.firsts], features.digits[self.stops]).clip(0)
+        self.columns = np.concatenate([np.full(len(self.items), -1), after - 1, after - 1])
         self.by_row = as_lists(features.matrix)
         self.worth = 1 - DIGIT_DISCOUNT * digits
 
-    def node(self, rows: np.ndarray, path: tuple[Span, ...], is_exception: bool) -> _Node:
+    def node(
+        self,
+        rows: np.ndarray,
+        path: tuple[Span, ...],
+        is_exception: bool,
+        near: Sequence[Description] = (),
+    ) -> _Node:
+        """A split names at least `floor` rows, unless it only shifts a bound of a `near` rule."""
         sizes = np.bincount(self.labels[rows] + 1)
         node = _Node(rows, path, int(sizes.argmax()) - 1, is_exception)
         if sizes.max() == len(rows) or len(path) == MOST_TERMS or not len(self.firsts):
@@ -118,6 +132,12 @@ class _Splitter:
             np.bincount(classes, sizes, len(common) + 1),
             classes[self.labels[rows] + 1],
         )
+        bounded = {term.column for each in near for term in each.rule.terms if term.is_range}
+        fewest = np.where(
+            np.array([c.name in bounded for c in self.features.ordered] + [False])[self.columns],
+            1,
+            self.features.floor,
+        )
         gain, best = _best_split(
             rows,
             of_rows,
@@ -127,7 +147,7 @@ class _Splitter:
             self.firsts,
             self.stops,
             self.worth,
-            self.features.floor,
+            fewest,
         )
         span = int(self.firsts[best]), int(self.stops[best])
         return replace(node, gain=gain * (EXCEPTION_WORTH if is_exception else 1), span=span)
@@ -164,7 +184,7 @@ def _best_split(
     firsts: np.ndarray,
     stops: np.ndarray,
     worth: np.ndarray,
-    fewest: int,
+    fewest: np.ndarray,
 ) -> tuple[float, int]:
     """The span that most lowers the Gini impurity, and by how many rows.
 
@@ -185,7 +205,7 @@ def _best_split(
             inside += met**2
             outside += (sizes[each] - met) ** 2
             whole += sizes[each] ** 2
-        if fewest <= n_met < len(rows):
+        if fewest[span] <= n_met < len(rows):
             gain = inside / n_met + outside / (len(rows) - n_met) - whole / len(rows)
             gain = gain * worth[span] - 1e-9 * n_met  # of a cut's two sides, the smaller is named
             if gain > most:

@@ -8,6 +8,7 @@ import numpy as np
 from coterie.data.baskets import Rows
 from coterie.data.sample import Examples
 from coterie.explain.learning import names_of, quick_names
+from coterie.methods.engine.dendrogram import children
 from coterie.model.fitting import recut
 from coterie.model.model import Model
 
@@ -66,24 +67,16 @@ def plausible_levels(model: Model[Any], rows: Rows | None) -> list[Level]:
 
 def joins(model: Model[Any], clusters: list[int]) -> list[tuple[int, int]]:
     """In order, pairs of these clusters whose branches merge. Each goes by its largest leaf."""
-    from scipy.cluster.hierarchy import DisjointSet  # slow to import, and only reports need it
-
     merges, counts = model.micro_clusters.merges, model.tally.counts[:-1]
     if merges is None:
         return []
     cluster_at = {
         int(np.where(model.cluster_of[:-1] == each, counts, -1).argmax()): each for each in clusters
     }
-    branches, found = DisjointSet(range(len(counts))), []
-    for first, second in merges.tolist():
-        held = [
-            cluster_at.pop(branches[leaf])
-            for leaf in (first, second)
-            if branches[leaf] in cluster_at
-        ]
-        branches.merge(first, second)
-        if held:
-            cluster_at[branches[first]] = held[0]
+    found = []
+    for node, pair in enumerate(children(merges), len(counts)):
+        if held := [cluster_at.pop(child) for child in pair if child in cluster_at]:
+            cluster_at[node] = held[0]
         if len(held) == 2:
             found.append((held[0], held[1]))
     return found
