@@ -12,6 +12,7 @@ import pytest
 import coterie
 from coterie.cli import parsing
 from tests.cli.test_commands import COMMAND, in_scratch_folder, posix_only, run  # noqa: F401
+from tests.explain.test_sql import labels_by, store
 from tests.samples import table
 
 
@@ -177,3 +178,20 @@ def test_a_reader_that_stops_early_ends_the_command_quietly(model):
     done = subprocess.run(line, capture_output=True, text=True)
     assert done.stdout.endswith("cluster\n")
     assert "pipe" not in done.stderr.lower()
+
+
+@pytest.mark.parametrize("exact", ["", "--exact"])
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_the_query_runs_on_the_cells_as_the_file_has_them(database, suffix, exact):
+    truth = np.arange(120) % 3
+    frame = pd.DataFrame(
+        {
+            "answer": np.array(["true", "false", "unknown"])[truth],
+            "city": np.array([" Rome", "Oslo ", " Lima ", "ROME", "Oslo", "lima"] * 20),
+        }
+    )
+    getattr(frame, f"to_{suffix}")(f"cells.{suffix}", index=False)
+    run(f"fit cells.{suffix} --layout table --clusters 3 --model model --labels out.csv")
+    store(database, frame)
+    found = labels_by(database, run(f"show model --sql data {exact}").stdout)
+    assert found == list(pd.read_csv("out.csv")["cluster"]) and set(found) == {0, 1, 2}
