@@ -25,6 +25,13 @@ def test_high_is_not_said_of_what_few_rows_have():
     assert names((row >= 200).astype(int), frame)[0].startswith("more often x > ")
 
 
+def test_the_higher_of_two_high_clusters_is_very_high():
+    labels = np.repeat([0, 1, 2], [200, 60, 20])
+    frame = pd.DataFrame({"spend": np.r_[0:200, 1000:1060, 1055:1075], "y": labels == 2})
+    frame.loc[200:229, "spend"] = range(1030, 1000, -1)
+    assert names(labels, frame)[2].count("very high spend") == 1
+
+
 def test_no_two_clusters_share_a_name():
     random = np.random.default_rng(0)
     found = names(random.integers(12, size=3000), random.random((3000, 1)))

@@ -18,6 +18,7 @@ from coterie.explain.wording import SECONDS_A_DAY, Wording, value_text
 NAME_PARTS = 3
 NAME_LENGTH = 56  # a third part is added only if the name stays within this
 FAINTEST_PART = 0.25  # of the first part's score
+RARE = 0.1  # of the other rows, that may be as high as a cluster that is "very high"
 LONG_COLUMN = 30  # characters: a survey's question, more than a column's name
 SHARED_WORDS = 3  # at an end of two questions, which show them to be of one battery
 NAMELESS = "nothing stands out"
@@ -27,6 +28,8 @@ def name_clusters(traits: Sequence[list[Trait]], wording: Wording, features: Fea
     """Those that would share a name get more of their traits, and then the traits' thresholds."""
     short = shortened(features.kinds)
     columns = {column.name: column for column in features.ordered}
+
+    extremes = _extremes([trait.term for each in traits for trait in _strong(each)[:NAME_PARTS]])
 
     def phrase(trait: Trait, in_full: bool) -> str:
         term = replace(trait.term, column=short.get(trait.term.column, trait.term.column))
@@ -51,7 +54,8 @@ def name_clusters(traits: Sequence[list[Trait]], wording: Wording, features: Fea
             )
         is_moment = term.kind == "date" or term.column in wording.times
         low, high = ("early", "late") if is_moment else ("low", "high")
-        return f"{low if term.low is None else high} {term.column}"
+        degree = "very " if trait.term in extremes and trait.outside < RARE else ""
+        return f"{degree}{low if term.low is None else high} {term.column}"
 
     def name(parts: list[Trait], in_full: bool = False) -> str:
         ordered = sorted(parts, key=lambda trait: trait.term.negated)
@@ -66,6 +70,19 @@ def name_clusters(traits: Sequence[list[Trait]], wording: Wording, features: Fea
         pairs = zip(names, traits, strict=True)
         names = [old if uses[old] == 1 else name(each[:count], in_full) for old, each in pairs]
     return names
+
+
+def _extremes(terms: list[Any]) -> set[Any]:
+    """Where several clusters are high in one column, the highest's term. So too for low."""
+    alike = defaultdict(set)
+    for term in terms:
+        if term.test == "range" and None in (term.low, term.high):
+            alike[term.column, term.low is None].add(term)
+    return {
+        max(each, key=lambda term: -term.high if term.low is None else term.low)
+        for each in alike.values()
+        if len(each) > 1
+    }
 
 
 def _ends(term: Any, column: Column) -> str | None:
