@@ -19,10 +19,17 @@ class Graph(NamedTuple):
     degrees: np.ndarray  # float64: the sum of each node's weights, with any inside the node
 
     @classmethod
-    def shared_neighbours(cls, neighbours: np.ndarray) -> "Graph":
-        """Each node's edges to its neighbours, weighted by the Jaccard index of their own."""
-        neighbours = np.ascontiguousarray(neighbours)
-        count, degree = neighbours.shape
+    def shared_neighbours(
+        cls, candidates: np.ndarray, degree: int, is_dropped: np.ndarray | None = None
+    ) -> "Graph":
+        """Each node's edges to its first candidates, weighted by the Jaccard index of their own.
+
+        A dropped node is named only where too few others are left.
+        """
+        count = len(candidates)
+        neighbours = np.empty((count, min(degree, candidates.shape[1])), np.int32)
+        _choose(candidates, np.zeros(count, bool) if is_dropped is None else is_dropped, neighbours)
+        degree = neighbours.shape[1]
         jaccard, mutual = np.empty((count, degree), np.float32), np.empty((count, degree), bool)
         _compare(neighbours, np.full(count, -1, np.int32), jaccard, mutual)
         sizes = np.bincount(neighbours[~mutual], minlength=count) + degree
@@ -59,6 +66,17 @@ class Graph(NamedTuple):
             if moved.max() + 1 == count:
                 return labels
             graph, labels = graph.contracted(moved), moved[labels]
+
+
+@lean_kernel
+def _choose(candidates: np.ndarray, is_dropped: np.ndarray, neighbours: np.ndarray) -> None:
+    for node in range(len(candidates)):
+        filled = 0
+        for takes_dropped in (False, True):
+            for other in candidates[node]:
+                if filled < neighbours.shape[1] and is_dropped[other] == takes_dropped:
+                    neighbours[node, filled] = other
+                    filled += 1
 
 
 @lean_kernel

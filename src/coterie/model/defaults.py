@@ -1,6 +1,6 @@
 """The stages of the defaults: sample, learn, assign, look again at the far rows, and cut."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,8 +8,7 @@ import msgspec
 import numpy as np
 
 from coterie.data import progress
-from coterie.data.baskets import Rows
-from coterie.data.batches import Batches, Labels
+from coterie.data.batches import Batches, InMemory, Labels
 from coterie.data.sample import Sample
 from coterie.data.schema import Schema
 from coterie.data.tally import Tally
@@ -17,16 +16,15 @@ from coterie.errors import require_rows
 from coterie.kernels.threads import serial_blas
 from coterie.methods.engine import learning
 from coterie.methods.engine.dendrogram import Dendrogram
+from coterie.methods.engine.found import Found
 from coterie.methods.engine.space import fewest_rows
 from coterie.model import cutting, stand_ins
 from coterie.model.model import Model, assign_rows
 from coterie.model.numbering import by_size, continued
+from coterie.model.passes import Pass, with_far_groups
 from coterie.model.spaces import look_type, space_maker
 
 Fitted = Model[Dendrogram[Any]]
-
-MOST_LOOKS = 3  # each later one costs a pass over the rows
-FAR_ROWS = 2_000  # that a later look learns from
 
 
 def record_type(settings: Any) -> Any:
@@ -36,7 +34,7 @@ def record_type(settings: Any) -> Any:
 def fit(settings: Any, schema: Schema, batches: Batches) -> Fitted:
     sample = batches.total("Sampling", Sample.of)
     require_rows(len(sample))
-    dendrogram, assignments, tally = _learn_and_assign(settings, schema, sample, {}, batches)
+    dendrogram, assignments, tally, _ = _learn(settings, schema, sample, {}, batches)
     groups = cutting.cut(dendrogram, tally.counts, settings)
     return Model(settings, schema, dendrogram, by_size(groups, tally.counts), tally, assignments)
 
@@ -50,9 +48,7 @@ def update(model: Fitted, batches: Batches) -> Fitted:
     earlier = stand_ins.of(model, sample.weights.sum())
     both = stand_ins.pooled([earlier.sample(), stand_ins.head_beside(sample, earlier)])
     left_out = stand_ins.lasting_reasons(model)
-    learned, assignments, tally = _learn_and_assign(
-        model.settings, model.schema, both, left_out, batches
-    )
+    learned, assignments, tally, _ = _learn(model.settings, model.schema, both, left_out, batches)
     return _continued(model, learned, earlier, tally, assignments)
 
 
@@ -66,7 +62,7 @@ def merge(model: Fitted, other: Fitted) -> Fitted:
     if not model.is_pinned:
         both = stand_ins.pooled([side.sample() for side in sides])
         left_out = stand_ins.lasting_reasons(model) | stand_ins.lasting_reasons(other)
-        learned = _learn_and_assign(model.settings, model.schema, both, left_out, None)[0]
+        learned = _learn(model.settings, model.schema, both, left_out, InMemory(both.rows))[0]
     added = sides[1].recounted(learned)[0]
     if model.is_pinned:
         return replace(model, tally=model.tally + added, assignments=None)
@@ -84,72 +80,43 @@ def recut(model: Fitted, n_clusters: int) -> Fitted:
     return replace(model, cluster_of=by_size(groups, counts))
 
 
-def _learn_and_assign(
-    settings: Any,
-    schema: Schema,
-    sample: Sample[Any],
-    left_out: dict[str, str],
-    batches: Batches | None,
-) -> tuple[Dendrogram[Any], Any, Tally]:
+def _learn(
+    settings: Any, schema: Schema, sample: Sample[Any], left_out: dict[str, str], batches: Batches
+) -> Pass:
+    """Search the sample, assign all rows, and look again at those that are far from all."""
     progress.report("Learning")
     asked = settings.n_clusters
-    asked = asked if isinstance(asked, range | None) else int(asked)
+    wanted = asked if isinstance(asked, range | None) else range(asked, asked + 1)
     make_space, left_out = space_maker(settings, schema, sample, left_out)
-    fewest = fewest_rows(sample.copies.sum(), asked if isinstance(asked, int) else 1)
-    with serial_blas():
-        dendrogram = learning.learn(partial(make_space, sample, fewest), asked)
-    constants = stand_ins.constants_of(sample.rows, left_out)
-    dendrogram = msgspec.structs.replace(dendrogram, left_out=left_out, constants=constants)
-    while True:
-        assignments, seen = _assign(dendrogram, batches, sample)
-        far = seen.far
-        if (
-            isinstance(asked, int)
-            or far is None
-            or far.copies.sum() < fewest
-            or len(dendrogram.looks) == MOST_LOOKS
-        ):
-            break
-        far = far.head(FAR_ROWS)
-        both = stand_ins.pooled([far, sample.head(max(len(far), 200))], evenly=True)
+    fewest = fewest_rows(sample.copies.sum(), min(wanted or [1]))
+    facts = {"left_out": left_out, "constants": stand_ins.constants_of(sample.rows, left_out)}
+
+    def assigned(found: Found) -> Pass:
         with serial_blas():
-            space = make_space(both, fewest, 2 * FAR_ROWS)
-            wider = learning.second_look(dendrogram, space)
-        if wider is dendrogram:
-            break
-        dendrogram = wider
+            dendrogram = learning.dendrogram_of(search.space, found)
+        return Pass.over(batches, msgspec.structs.replace(dendrogram, **facts))
+
+    with serial_blas():
+        search = learning.first_search(partial(make_space, sample, fewest), min(wanted or [1]))
+        found = search.beyond_doubt if wanted and len(wanted) == 1 else search.clusters()
+    # A far group counts towards a requested number only once no other group is left to part.
+    seen = None
+    if found and (
+        not wanted
+        or (len(wanted) > 1 and found.n_clusters in wanted)
+        or (found.is_settled and found.n_clusters < max(wanted))
+    ):
+        seen = with_far_groups(assigned(found), batches, sample, make_space, fewest)
+    if wanted and not (seen and seen.dendrogram.n_found in wanted):
+        n_found = seen.dendrogram.n_found if seen else found.n_clusters if found else 1
+        with serial_blas():
+            found = search.exactly(min(wanted, key=lambda count: abs(count - n_found)))
+        seen = assigned(found)
+    assert seen is not None
     if settings.outliers == "assign":
-        dendrogram = msgspec.structs.replace(dendrogram, keeps_far=True)
-        if seen.far is not None:
-            assignments, seen = _assign(dendrogram, batches, sample)
-    return dendrogram, assignments, seen.tally
-
-
-@dataclass(frozen=True)
-class _Pass:
-    """What the pass that assigns rows leaves behind. Those of batches add."""
-
-    tally: Tally
-    far: Sample[Any] | None  # of the rows in no cluster
-
-    @classmethod
-    def of(cls, n_micro_clusters: int, rows: Rows, assignments: np.ndarray) -> "_Pass":
-        far = np.flatnonzero(assignments < 0)
-        tally = Tally.of(rows, assignments, n_micro_clusters)
-        return cls(tally, Sample.of(rows.take(far)) if len(far) else None)
-
-    def __add__(self, other: "_Pass") -> "_Pass":
-        both = self.far + other.far if self.far and other.far else self.far or other.far
-        return _Pass(self.tally + other.tally, both)
-
-
-def _assign(
-    dendrogram: Dendrogram[Any], batches: Batches | None, sample: Sample[Any]
-) -> tuple[Any, _Pass]:
-    summarise = partial(_Pass.of, dendrogram.n_micro_clusters)
-    if batches is None:
-        return None, summarise(sample.rows, dendrogram.assign(sample.rows))
-    return batches.assign(dendrogram.assign, summarise)
+        lenient = msgspec.structs.replace(seen.dendrogram, keeps_far=True)
+        return Pass.over(batches, lenient) if seen.far else seen._replace(dendrogram=lenient)
+    return seen
 
 
 def _continued(

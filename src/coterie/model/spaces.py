@@ -39,7 +39,9 @@ def space_maker(
     if settings.kind == "sets":
         from coterie.methods.sets.space import SetSpace
 
-        return partial(SetSpace, emphasis=emphasis), {}
+        return partial(
+            SetSpace, emphasis=emphasis, is_prose=schema.form == "text" and not schema.is_log
+        ), {}
     from coterie.methods.tables.space import TableSpace
 
     left_out = _left_out(sample, settings.columns is not None, emphasis) | left_out

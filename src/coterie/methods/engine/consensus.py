@@ -6,33 +6,9 @@ import numpy as np
 from scipy.special import xlogy
 
 from coterie.kernels.agglomeration import average_linkage, cut
-from coterie.kernels.graph import Graph
 from coterie.kernels.groupby import cross_counts, renumbered
-from coterie.kernels.threads import thread_map
 
-KEPT = 0.8  # the share of the nodes that others may name as neighbours, in one resample
 MOST_CELLS = 600  # that are agglomerated; the nodes of rarer ones join by their votes
-
-
-def resampled_graph(neighbours: np.ndarray, degree: int, seed: int) -> Graph:
-    """The graph of a subsample. The nodes left out still name neighbours, and so get a label."""
-    is_dropped = np.random.default_rng(seed).random(len(neighbours)) > KEPT
-    order = np.argsort(is_dropped[neighbours], axis=1, kind="stable")[:, :degree]
-    return Graph.shared_neighbours(np.take_along_axis(neighbours, order, axis=1))
-
-
-def communities(graphs: Sequence[Graph], resolutions: Sequence[float]) -> list[np.ndarray]:
-    """The Louvain communities of each graph at each resolution, graph by graph."""
-
-    def descend(job: tuple[int, Graph]) -> list[np.ndarray]:
-        # The first level costs the most and hardly depends on the resolution, so all share it.
-        random, graph = np.random.default_rng(job[0]), job[1]
-        order = random.permutation(len(graph.degrees))
-        fine = graph.local_moves(np.arange(len(order)), max(resolutions), order)
-        coarse = graph.contracted(fine)
-        return [graph.local_moves(coarse.louvain(r, random)[fine], r, order) for r in resolutions]
-
-    return [each for found in thread_map(descend, enumerate(graphs)) for each in found]
 
 
 def consensus(members: Sequence[np.ndarray], n_clusters: int | None = None) -> np.ndarray:

@@ -33,7 +33,7 @@ class Dendrogram(MicroClusters, Generic[L]):
     node_stability: np.ndarray | None  # float32
     temperature: float | None  # of the softmax from affinities to probabilities
     score: Trend
-    left_out: dict[str, str]
+    left_out: dict[str, str] = {}  # noqa: RUF012 (the reason, by column)
     constants: dict[str, Vocabulary] = {}  # noqa: RUF012 (the value of each constant column)
     keeps_far: bool = False  # every row that holds anything gets a cluster
 

@@ -3,10 +3,13 @@
 import numpy as np
 from scipy.special import xlogy
 
+from coterie.kernels.pca import principal_axes
+
 FALSE_ALARMS = 1e-2  # the chance that some pair of independent indicators passes
 MOST_INDICATORS = 256  # the commonest: rarer ones add little power and much time
 MOST_ROWS = 2_000  # a dependence that this many rows hide is too weak to cluster by
 EDGE = 1.5  # times the largest eigenvalue that independent indicators reach (Marchenko, Pastur)
+WIDE_EDGE = 1.15  # the same for hundreds of columns, where it hardly varies
 POWER_STEPS = 12
 EXCLUSIVE = 5  # two indicators that should have met this often and never did are one column's
 
@@ -43,6 +46,16 @@ def is_independent(indicators: np.ndarray) -> bool:
     residuals, width = _residuals(indicators.T @ indicators, held, count), len(held)
     edge = 2 * np.sqrt(width) + width / np.sqrt(count) + 2
     return width < 2 or _top_eigenvalue(residuals, edge) < EDGE * edge
+
+
+def share_a_factor(values: np.ndarray) -> bool:
+    """For many columns and few rows, where no pair stands out and all of them together do."""
+    signs = np.sign(values - np.nanmean(values, axis=0), dtype=np.float32)
+    signs = np.nan_to_num(signs, copy=False) - np.nan_to_num(signs).mean(axis=0)
+    variances = np.square(signs).mean(axis=0)
+    top = np.square(signs @ principal_axes(signs, 1)).mean()
+    edge = np.square(np.sqrt(variances.max()) + np.sqrt(variances.sum() / len(signs)))
+    return bool(top > WIDE_EDGE * edge)
 
 
 def _top_eigenvalue(matrix: np.ndarray, edge: float) -> float:

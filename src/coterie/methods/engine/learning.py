@@ -1,6 +1,5 @@
 """From a sample to a dendrogram: search, make micro-clusters, link them, and measure them."""
 
-import dataclasses
 from collections.abc import Callable
 from typing import Any
 
@@ -11,96 +10,81 @@ from coterie.kernels.groupby import mean_by, renumbered
 from coterie.methods.engine.bisection import bisect
 from coterie.methods.engine.dendrogram import Dendrogram
 from coterie.methods.engine.found import Found
-from coterie.methods.engine.looks import Look
 from coterie.methods.engine.search import Search
 from coterie.methods.engine.space import Space
 from coterie.methods.engine.stability import node_stability, temperature
 from coterie.methods.engine.subsampling import WORKING_ROWS
 
 ROWS_PER_CLUSTER = 16  # that are drawn when there are too many clusters for the working rows
-SETTLED_MICRO_CLUSTERS = 32  # room to cut finer, where there is nothing finer to find
 ROWS_PER_MICRO_CLUSTER = 8
+FEWEST_MICRO_CLUSTERS = 32  # room to cut finer, even where there is nothing finer to find
 
 MakeSpace = Callable[[int], Space]  # from the number of rows to draw
 
 
-def learn(make_space: MakeSpace, asked: int | range | None) -> Dendrogram[Any]:
-    least = asked if isinstance(asked, int) else min(asked or [1])
-    space = make_space(max(WORKING_ROWS, ROWS_PER_CLUSTER * least))
-    found = None
-    if not isinstance(asked, int) and not space.is_exhaustive:
-        space, found = _closer_if_clumped(space, make_space)
-    search = Search(space)
-    found = found or search.clusters(asked if isinstance(asked, int) else None)
-    if isinstance(asked, range) and found.n_clusters not in asked:
-        n_found = found.n_clusters
-        found = search.clusters(min(asked, key=lambda count: abs(count - n_found)))
-    return _built(space, found)
+def first_search(make_space: MakeSpace, least: int) -> Search:
+    """Over the working rows, or over more if there are too many groups for those.
 
-
-def _built(space: Space, found: Found) -> Dendrogram[Any]:
-    found = _without_slivers(space, found)
-    look, micro_clusters, pairs = _micro_clusters(space, found)
-    stability, trend = node_stability(pairs, micro_clusters, found)
-    n_found, softness = found.n_clusters, temperature(space, look, micro_clusters, found)
-    return Dendrogram((look,), pairs, n_found, found.structure, stability, softness, trend, {})
-
-
-def _without_slivers(space: Space, found: Found) -> Found:
-    if not found.is_parted and space.is_odd.mean() < 0.5 / found.n_clusters:
-        found = dataclasses.replace(found, labels=np.where(space.is_odd, -1, found.labels))
-    sizes = np.bincount(found.labels[space.is_individual] + 1, minlength=found.n_clusters + 1)[1:]
-    is_kept = np.append(sizes >= min(space.fewest_in_cluster, sizes.max()), False)
-    return dataclasses.replace(
-        found, labels=renumbered(np.where(is_kept[found.labels], found.labels, -1))
-    )
+    Thousands of groups show first as twos and threes, and as groups only among more rows.
+    """
+    search = Search(space := make_space(max(WORKING_ROWS, ROWS_PER_CLUSTER * least)))
+    if space.is_exhaustive or len(space.nodes[0]) < 3 or space.templates(None) is not None:
+        return search
+    size = search.graph.widest.clump_size(space.points.shape[1])
+    if size is None:
+        return search
+    larger = Search(make_space(int(space.count * max(ROWS_PER_CLUSTER / max(size - 1, 1), 2))))
+    return larger if larger.gaps.clumps() else search
 
 
 def second_look(first: Dendrogram[Any], space: Space) -> Dendrogram[Any]:
-    """With the groups among rows that were far from every cluster.
+    """With the groups among the rows that are far from every cluster.
 
     The other rows of the space are ordinary ones, against which a group must stand out.
     """
     if len(space.nodes[0]) < 3:
         return first
-    labels = Search(space).far_groups(first.assign(space.rows) < 0)
+    labels = Search(space).gaps.far_groups(first.assign(space.rows) < 0)
     if labels.max() < 0:
         return first
-    more = _built(
-        space, Found(labels, "groups", [[labels.clip(0)]], is_parted=True, is_settled=True)
-    )
-    return first.followed_by(more)
+    found = Found(labels, "groups", [[labels.clip(0)]], is_parted=True, is_settled=True)
+    return first.followed_by(dendrogram_of(space, found))
 
 
-def _closer_if_clumped(space: Space, make_space: MakeSpace) -> tuple[Space, Found | None]:
-    """Thousands of groups show first as twos and threes, and as groups only among more rows."""
-    if len(space.nodes[0]) < 3 or space.templates(None) is not None:
-        return space, None
-    size = space.density.clump_size(space.points.shape[1])
-    if size is not None:
-        larger = make_space(int(space.count * max(ROWS_PER_CLUSTER / max(size - 1, 1), 2)))
-        if found := Search(larger).clumps():
-            return larger, found
-    return space, None
+def dendrogram_of(space: Space, found: Found) -> Dendrogram[Any]:
+    found = _without_slivers(space, found)
+    micro_clusters, pairs = _micro_clusters(space, found)
+    look = space.look(found, micro_clusters)
+    stability, trend = node_stability(pairs, micro_clusters, found)
+    softness = temperature(space, look, micro_clusters, found)
+    return Dendrogram((look,), pairs, found.n_clusters, found.structure, stability, softness, trend)
 
 
-def _micro_clusters(space: Space, found: Found) -> tuple[Look, np.ndarray, np.ndarray]:
-    """The look, each working row's micro-cluster, and the merges of those."""
+def _without_slivers(space: Space, found: Found) -> Found:
+    """Odd rows, and clusters too small to describe, become strays."""
+    labels = found.labels
+    if not found.is_parted and space.is_odd.mean() < 0.5 / found.n_clusters:
+        labels = np.where(space.is_odd, -1, labels)
+    sizes = np.bincount(labels[space.is_individual] + 1, minlength=found.n_clusters + 1)[1:]
+    is_kept = np.append(sizes >= min(space.fewest_in_cluster, sizes.max()), False)
+    return found._replace(labels=renumbered(np.where(is_kept[labels], labels, -1)))
+
+
+def _micro_clusters(space: Space, found: Found) -> tuple[np.ndarray, np.ndarray]:
+    """Each working row's micro-cluster, numbered cluster by cluster, and the merges of those."""
     kept = (found.labels >= 0) & space.is_individual
     points, clusters = space.assigned_points(found)[kept], found.labels[kept]
     count = min(len(points) // ROWS_PER_MICRO_CLUSTER, space.most_micro_clusters)
-    if found.is_settled and not space.has_valleys:
-        count = 0
-    count = max(count, SETTLED_MICRO_CLUSTERS)
-    groups, splits = bisect(points, clusters, count, space.fewest)
-    # A look wants the micro-clusters of a cluster side by side.
+    if found.is_settled:
+        count = min(count, 2 * found.n_clusters)
+    groups, splits = bisect(points, clusters, max(count, FEWEST_MICRO_CLUSTERS), space.fewest)
     cluster_of = np.zeros(groups.max() + 1, np.int32)
     cluster_of[groups] = clusters
     place_of = np.argsort(np.argsort(cluster_of, kind="stable")).astype(np.int32)
     pairs = np.vstack([np.array(splits, int).reshape(-1, 2), _ward_order(points, clusters)])
     micro_clusters = np.full(space.count, -1, np.int32)
     micro_clusters[kept] = place_of[groups]
-    return space.look(found, micro_clusters), micro_clusters, place_of[pairs]
+    return micro_clusters, place_of[pairs]
 
 
 def _ward_order(points: np.ndarray, clusters: np.ndarray) -> np.ndarray:

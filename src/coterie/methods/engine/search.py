@@ -1,300 +1,145 @@
 """From points to clusters and a verdict: gaps first, then votes, and else compact segments."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
-from coterie.kernels.agglomeration import average_linkage, cut
-from coterie.kernels.graph import Graph
-from coterie.kernels.groupby import cross_counts, mean_by, renumbered
+from coterie.kernels.groupby import cross_counts
 from coterie.methods.engine import segments, valleys
-from coterie.methods.engine.agreement import adjusted_rand, entropy
-from coterie.methods.engine.consensus import communities, consensus, resampled_graph
-from coterie.methods.engine.found import Found
+from coterie.methods.engine.agreement import adjusted_rand
+from coterie.methods.engine.consensus import consensus
+from coterie.methods.engine.found import MINOR, Found
+from coterie.methods.engine.gaps import Gaps
+from coterie.methods.engine.neighbourhoods import Neighbourhoods
 from coterie.methods.engine.space import Space
 from coterie.methods.interface import Structure
 
-PEAK_NEIGHBOURS = 2 / 3  # of the neighbours, for the density: more would reach across gaps
-CLUMP_NEIGHBOURS = 4  # which a group of five rows holds within itself
-GRAPH_NEIGHBOURS = (1 / 3, 1 / 2, 2 / 3, 0.8)  # a resample of the graph for each share
 RESOLUTIONS = (0.15, 0.3, 0.6)  # of modularity; at its usual 1, most classes are cut in two
-FINE_RESOLUTION = 1.5  # whose communities seldom span a valley
-WELL_SAMPLED = 12  # rows along each intrinsic axis, from which a valley would have shown
-DOMINANT = 0.85  # a piece with a larger share of the rows is the data, and the others its fringe
-ISOLATED = 0.02  # the share of edges between groups that is as good as none
-UNTESTED = 30  # rows, in fewer of which no test finds anything
-MOST_TESTED = 12  # the largest groups: if those are plain, the rest are taken to be
-MINOR = 0.1  # of the mean size: a smaller group does not use up a requested number
-SEPARATED = 0.6  # the share of the borders that run through valleys, where clusters are groups
-SEPARATE_SETS = 0.15  # with no density to go by, groups have under this share of edges between
-VALLEY = 1.0
-ISO = 0.001
-SET_PRICE = 0.05
-BIAS = 0
-DETAIL = 0.3
+FINE_RESOLUTIONS = (0.5, 1.0, 2.0)
+IN_VALLEYS = 0.6  # the share of the borders that run through valleys, where clusters are groups
+SEPARATE = 0.8  # with no density to go by, the separation from which they are groups
+BLURRED = 0.62  # and that under which no number of segments is better than another
+HANDFUL = 6  # segments, for that case
+FEW_SEGMENTS = (2, 3, 4, 5, 6, 8)
 
 
 class Search:
-    """The steps share one neighbour search and one set of graphs, each made when first needed."""
-
     def __init__(self, space: Space) -> None:
-        self.space = space
-        self.firsts, self.node_of = space.nodes
+        self.space, self.graph = space, Neighbourhoods(space)
+        self.gaps = Gaps(self.graph)
 
-    def clusters(self, asked: int | None) -> Found:
+    def clusters(self) -> Found:
+        """As many as the data shows."""
+        return self.beyond_doubt or self._best_guess()
+
+    def exactly(self, asked: int) -> Found:
+        """So many, if the rows can be told apart that far."""
         if (templates := self.space.templates(asked)) is not None:
-            return Found(
-                templates, "groups", [[templates.clip(0)]], is_parted=True, is_settled=True
-            )
-        if len(self.firsts) < 3 or asked == 1:
-            return self._whole() if asked is None else self._segments(asked, "none")
-        found = self.clumps() or self._first()
-        if asked is None:
-            return found or self._best_guess()
-        return self._exactly(asked, found)
+            return _as_templates(templates)
+        found = self.beyond_doubt
+        if asked == 1 or (found and found.structure == "none"):
+            return self._segments(asked, found.structure if found else "continuum")
+        return self.gaps.exactly(asked, found) or self._voted_to(asked)
 
-    def clumps(self, by_chance: bool = False) -> Found | None:
-        """Groups too small for the graph, if the rows are nothing but such."""
-        density = self.space.density
-        if density.clump_size(self.space.points.shape[1]) is None:
-            return None
-        close = density.nearest(CLUMP_NEIGHBOURS)
-        peaks = close.peaks(min(self.space.fewest, CLUMP_NEIGHBOURS))
-        crossing = np.mean(peaks[close.neighbours[:, 0]] != peaks)
-        labels = peaks[self.node_of]
-        if (
-            not peaks.any()
-            or crossing > ISOLATED
-            or (self.space.is_featureless and peaks.max() < 9)
-        ):
-            return None
-        is_stray = (
-            close.strays(peaks)[self.node_of]
-            & (close.radii > 3 * np.median(close.radii))[self.node_of]
-        )
-        found = self._as_groups(labels, is_stray)
-        return found if found.is_settled else None
-
-    def _first(self) -> Found | None:
-        if not self.space.is_featureless:
-            return self._gaps()
-        found = self.space.is_smooth and self.space.points.shape[1] <= 3 and self._gaps()
-        return found or self._whole()
-
-    def _whole(self) -> Found:
-        labels = np.zeros(self.space.count, np.int32)
-        return Found(labels, "none", [[labels]], is_compact=True, is_settled=True)
-
-    def _gaps(self) -> Found | None:
-        """The groups that gaps and valleys part, if that is all there is to find."""
-        if not self.space.has_valleys:
-            return self._plain_unions()
-        peaks = self._peaks
-        if peaks.any() and (found := self._as_groups(peaks)).is_settled:
+    @cached_property
+    def beyond_doubt(self) -> Found | None:
+        """Templates, groups that gaps part, or one cluster where nothing depends on anything."""
+        if (templates := self.space.templates(None)) is not None:
+            return _as_templates(templates)
+        zeros = np.zeros(self.space.count, np.int32)
+        whole = Found(zeros, "none", [[zeros]], is_compact=True, is_settled=True)
+        if len(self.graph.firsts) < 3:
+            return whole
+        if found := self.gaps.clumps():
             return found
-        parted = valleys.joined(*self._pieces, VALLEY)
-        if not parted.any():
-            return None
-        found = self._as_groups(parted)
-        edges = self._borders(parted)
-        is_isolated = edges.trace() >= (1 - ISO) * edges.sum() and parted.max() == peaks.max()
-        is_clear = self._is_well_sampled or is_isolated
-        is_spread = np.bincount(parted).max() < DOMINANT * len(parted)
-        return found if found.is_settled or (is_clear and is_spread) else None
-
-    def _plain_unions(self) -> Found | None:
-        pieces = communities([self._graph(2)], [1.0])[0][self.node_of]
-        labels = self.space.plain_unions(pieces)
-        if labels is None or not labels.any():
-            return None
-        found = self._as_groups(labels)
-        return found if found.is_settled and found.n_clusters > 1 else None
-
-    def far_groups(self, is_far: np.ndarray) -> np.ndarray:
-        """Each far row's group, or -1: only tight groups that touch no other row count."""
-        density = self.space.density.nearest(CLUMP_NEIGHBOURS + 2)
-        peaks = self._peaks if is_far.sum() > 100 else density.peaks(self.space.fewest)
-        labels = peaks[self.node_of]
-        labels = np.where(self.space.strays(labels), -1, labels)
-        sizes = np.bincount(labels + 1)
-        leaving = np.bincount(
-            labels + 1,
-            (peaks[density.neighbours[:, :3]] != peaks[:, None]).any(axis=1)[self.node_of]
-            | ~is_far,
-        )
-        is_group = (leaving <= 0.1 * sizes) & (sizes >= self.space.fewest)
-        return renumbered(np.where(is_group[labels + 1] & is_far, labels, -1))
+        if self.space.is_featureless:
+            return (self.gaps.groups() if self.space.may_hide_shapes else None) or whole
+        return self.gaps.groups()
 
     def _best_guess(self) -> Found:
-        """The consensus of the graph where its resamples agree, and else compact segments."""
-        members = self._members(RESOLUTIONS)
-        voted = self._voted(members, None)
         if not self.space.has_valleys:
-            return self._best_for_sets(voted)
-        if voted and self._agreement(voted.labels, members) > self.space.needed_agreement:
-            return voted
-        return self._segments(
-            segments.worthwhile_count(self.space.compact_points(1), segments.COUNTS, segments.PRICE)
-        )
+            return self._best_separated()
+        voted = self._voted(RESOLUTIONS)
+        if voted and _agreement(voted) > self.space.needed_agreement:
+            return voted._replace(structure=self._verdict(voted.labels))
+        return self._segments(segments.worthwhile_count(self.space.compact_points(1)))
 
-    def _best_for_sets(self, voted: Found | None) -> Found:
-        compact = self._segments(
-            segments.worthwhile_count(self.space.compact_points(1), range(2, 9), SET_PRICE)
-        )
-        if not voted:
+    def _best_separated(self) -> Found:
+        """With no density to go by, each candidate is judged by the edges that it cuts."""
+        space, graph = self.space, self.graph
+        drafts = [
+            space.refined(segments.draft(space.compact_points(count), count), 1)
+            for count in FEW_SEGMENTS
+        ]
+        votes = [found for each in (RESOLUTIONS, FINE_RESOLUTIONS) if (found := self._voted(each))]
+        candidates = [*drafts, *(found.labels for found in votes)]
+        best = int(np.argmax([graph.merit(labels, space.detail) for labels in candidates]))
+        if graph.separation(candidates[best]) < BLURRED and not space.has_topics:
+            return self._segments(HANDFUL)
+        if best < len(drafts):
+            return self._segments(FEW_SEGMENTS[best])
+        return votes[best - len(drafts)]._replace(structure=self._verdict(candidates[best]))
+
+    def _voted_to(self, asked: int) -> Found:
+        """Communities of about that number vote, and so do compact segments."""
+        compact, middle = self._segments(asked), self._resolution_for(asked)
+        halves = [partitions[0] for partitions in compact.resamples]
+        voted = self._voted((middle / 1.5, middle, middle * 1.5), asked, halves[:KM])
+        if not voted or np.bincount(voted.labels, minlength=asked).min() < self.space.fewest:
             return compact
-        return voted if self._fit_of(voted) > self._fit_of(compact) + BIAS else compact
-
-    def _fit_of(self, found: Found) -> float:
-        edges = self._borders(found.labels)
-        shares = edges.sum(axis=1) / edges.sum()
-        kappa = (edges.trace() / edges.sum() - shares @ shares) / (1 - shares @ shares + 1e-9)
-        return np.log(max(kappa, 1e-9)) + DETAIL * np.log(entropy(shares) + 1e-9)
-
-    def _exactly(self, asked: int, found: Found | None) -> Found:
-        if found and found.structure == "none":
-            return self._segments(asked, "none")
-        if found and found.n_clusters >= asked:
-            sizes = np.bincount(found.labels + 1)[1:]
-            is_major = sizes >= MINOR * sizes.sum() / max(asked, found.n_clusters)
-            if is_major.sum() >= asked or found.is_settled:
-                return self._merged(found, asked, is_major)
-        if self.space.has_valleys and self._is_well_sampled:
-            pieces, evidence = self._pieces
-            for needed in np.unique(evidence[evidence > VALLEY / 2])[::-1]:
-                if (parted := valleys.joined(pieces, evidence, needed)).max() + 1 >= asked:
-                    found = self._as_groups(parted)
-                    if np.bincount(parted).min() >= MINOR * len(parted) / asked:
-                        return self._merged(found, asked, np.ones(found.n_clusters, bool))
-                    break
-        compact = self._segments(asked)
-        resolution = self._resolution_for(asked)
-        members = self._members((resolution / 1.5, resolution, resolution * 1.5))
-        halves = [each[0][self.firsts] for each in compact.resamples[: len(members) // 2]]
-        voted = self._voted([*members, *halves], asked)
-        if not voted or voted.n_clusters < compact.n_clusters:
+        if TOLD and self.graph.merit(voted.labels, 1) * TOLD < self.graph.merit(compact.labels, 1):
             return compact
-        return voted
-
-    # The parts of those steps.
-
-    @cached_property
-    def _degree(self) -> int:
-        return max(round(PEAK_NEIGHBOURS * self.space.density.neighbours.shape[1]), 1)
-
-    @cached_property
-    def _peaks(self) -> np.ndarray:
-        return self.space.density.nearest(self._degree).peaks(self.space.fewest)
-
-    @cached_property
-    def _is_well_sampled(self) -> bool:
-        return bool(self.space.count ** (1 / self.space.density.dimension) >= WELL_SAMPLED)
-
-    def _graph(self, turn: int) -> Graph:
-        neighbours = self.space.density.neighbours
-        degree = max(round(GRAPH_NEIGHBOURS[turn] * neighbours.shape[1]), 2)
-        return resampled_graph(neighbours, degree, turn)
-
-    @cached_property
-    def _graphs(self) -> list[Graph]:
-        return [self._graph(turn) for turn in range(len(GRAPH_NEIGHBOURS))]
-
-    @cached_property
-    def _pieces(self) -> tuple[np.ndarray, np.ndarray]:
-        """Small communities, each under one peak, and the evidence of a valley for each two."""
-        fine = consensus(communities(self._graphs, [FINE_RESOLUTION]))
-        pieces = renumbered(fine * np.int64(self._peaks.max() + 1) + self._peaks)
-        largest = cross_counts(self._peaks, pieces).argmax(axis=1)
-        is_sliver = (
-            np.bincount(pieces)
-            < MINOR * np.bincount(fine)[fine[np.unique(pieces, return_index=True)[1]]]
-        )
-        pieces = renumbered(np.where(is_sliver[pieces], largest[self._peaks], pieces))
-        peak_of = self._peaks[np.unique(pieces, return_index=True)[1]]
-        edges = self._borders(pieces) * (peak_of[:, None] == peak_of)
-        return pieces, valleys.valleys(self.space.points, pieces, edges)
-
-    def _borders(self, labels: np.ndarray) -> np.ndarray:
-        return valleys.borders(
-            labels[self.firsts], self.space.density.neighbours[:, : self._degree], labels.max() + 1
-        )
-
-    def _members(self, resolutions: tuple[float, ...]) -> list[np.ndarray]:
-        return communities(self._graphs, resolutions)
+        return voted._replace(structure=self._verdict(voted.labels))
 
     def _resolution_for(self, n_clusters: int) -> float:
-        low, high, graph = 0.01, 30.0, self._graphs[2]
-        for _ in range(6):
-            middle = np.sqrt(low * high)
-            sizes = np.bincount(communities([graph], [middle])[0])
-            is_coarse = np.sum(sizes >= MINOR * sizes.sum() / n_clusters) < n_clusters
-            low, high = (middle, high) if is_coarse else (low, middle)
-        return high
+        ladder = np.geomspace(0.02, 20, 13).tolist()
+        for rungs in ladder[:7], ladder[7:]:
+            for rung, labels in zip(rungs, self.graph.communities(rungs, 1)[0], strict=True):
+                if np.sum(np.bincount(labels) >= MINOR * len(labels) / n_clusters) >= n_clusters:
+                    return rung
+        return ladder[-1]
 
-    def _agreement(self, labels: np.ndarray, members: list[np.ndarray]) -> float:
-        tables = (cross_counts(labels[self.firsts], member) for member in members if member.any())
-        return float(np.mean([adjusted_rand(table) for table in tables]))
-
-    def _voted(self, members: list[np.ndarray], n_clusters: int | None) -> Found | None:
-        if not (split := [member for member in members if member.any()]):
+    def _voted(
+        self,
+        resolutions: Sequence[float],
+        n_clusters: int | None = None,
+        others: Sequence[np.ndarray] = (),
+    ) -> Found | None:
+        resamples = self.graph.communities(resolutions)
+        if not (members := [labels for each in resamples for labels in each if labels.any()]):
             return None
-        labels = consensus(split, n_clusters)[self.node_of]
+        labels = consensus([*members, *others], n_clusters)
         refined = self.space.refined(labels)
-        labels = labels if n_clusters and refined.max() < labels.max() else refined
-        step = len(RESOLUTIONS)
-        resamples = [
-            [m[self.node_of] for m in members[at : at + step]]
-            for at in range(0, step * len(self._graphs), step)
-        ]
-        return Found(labels, self._verdict(labels), resamples)
+        is_short = n_clusters and refined.max() < labels.max()
+        return Found(labels if is_short else refined, "continuum", resamples)
 
     def _segments(self, count: int, structure: Structure | None = None) -> Found:
-        labels, halves = segments.segments(
-            self.space.compact_points(count), count, ~self.space.is_odd, self.space.fewest
-        )
-        refined = self.space.refined(labels)
+        space = self.space
+        points = space.compact_points(count)
+        labels, halves = segments.segments(points, count, ~space.is_odd, space.fewest)
+        refined = space.refined(labels)
         labels = labels if refined.max() < labels.max() else refined
         resamples = [[half] for half in halves]
         return Found(labels, structure or self._verdict(labels), resamples, is_compact=True)
 
     def _verdict(self, labels: np.ndarray) -> Structure:
-        edges = self._borders(labels)
-        between = edges - np.diag(edges.diagonal())
         if not self.space.has_valleys:
-            return "groups" if between.sum() < SEPARATE_SETS * edges.sum() else "continuum"
-        evidence = valleys.valleys(self.space.points, labels, edges)
-        return (
-            "groups"
-            if between[evidence > VALLEY].sum() >= SEPARATED * between.sum()
-            else "continuum"
-        )
+            return "groups" if self.graph.separation(labels) > SEPARATE else "continuum"
+        edges = self.graph.borders(labels)
+        is_valley = valleys.valleys(self.space.points, labels, edges) > 1
+        np.fill_diagonal(edges, 0)
+        return "groups" if edges[is_valley].sum() >= IN_VALLEYS * edges.sum() else "continuum"
 
-    def _as_groups(self, labels: np.ndarray, is_stray: np.ndarray | None = None) -> Found:
-        # What a fit without a row would say of it is the group of a row near it.
-        near = self.space.density.neighbours[:, : min(CLUMP_NEIGHBOURS, self._degree)]
-        resamples = [[labels[self.firsts][each][self.node_of]] for each in near.T]
-        labels = np.where(self.space.strays(labels) if is_stray is None else is_stray, -1, labels)
-        sizes = np.bincount(labels + 1)[1:]
-        order = np.argsort(labels, kind="stable")[len(labels) - sizes.sum() :]
-        groups = sorted(np.split(order, np.cumsum(sizes)[:-1]), key=len, reverse=True)
-        tested = (rows for rows in groups[:MOST_TESTED] if len(rows) >= UNTESTED)
-        is_settled = all(map(self.space.is_plain, tested))
-        return Found(renumbered(labels), "groups", resamples, is_parted=True, is_settled=is_settled)
 
-    def _merged(self, found: Found, asked: int, is_major: np.ndarray) -> Found:
-        """So many of the groups: the minor ones become strays, and the best linked join."""
-        sizes = np.bincount(found.labels + 1)[1:]
-        is_major[np.argsort(-sizes, kind="stable")[:asked]] = True
-        labels = renumbered(np.where(np.append(is_major, False)[found.labels], found.labels, -1))
-        if labels.max() >= asked:
-            sizes, means = sizes[is_major], mean_by(labels + 1, self.space.points)[1:]
-            squares = np.square(means).sum(axis=1)
-            squares = (squares[:, None] + squares - 2 * means @ means.T).clip(0)
-            pairs = np.outer(sizes, sizes)
-            closeness = (
-                self._borders(labels + 1)[1:, 1:] + 1e-3 * squares.mean() / (squares + 1e-9)
-            ) / pairs
-            groups = cut(average_linkage(-closeness, sizes)[0], asked)
-            labels = np.append(groups, np.int32(-1))[labels]
-        return replace(found, labels=labels)
+def _as_templates(labels: np.ndarray) -> Found:
+    return Found(labels, "groups", [[labels.clip(0)]], is_parted=True, is_settled=True)
+
+
+def _agreement(voted: Found) -> float:
+    members = (labels for each in voted.resamples for labels in each if labels.any())
+    return float(np.mean([adjusted_rand(cross_counts(voted.labels, each)) for each in members]))
+
+
+KM = 6
+TOLD = 0

@@ -16,17 +16,26 @@ ROUNDS = 12  # on a half; three times as many on all rows
 Fit = tuple[np.ndarray, np.ndarray]  # labels and means
 
 
-def worthwhile_count(points: np.ndarray, counts: range, price: float) -> int:
+def worthwhile_count(points: np.ndarray) -> int:
     """The number of segments after which one more explains too little of the variance.
 
     That share hardly moves from sample to sample, where an estimate of stability would.
     """
     points = points - points.mean(axis=0)
     total, worth = float(np.square(points, dtype=float).sum()) + 1e-30, {}
-    for count in counts:
-        fits = (lloyd(points, seeded_centres(points, count, seed), ROUNDS) for seed in range(4))
-        worth[count] = -min(inertia(*fit) for fit in fits) / total - price * count
+    for count in COUNTS:
+        worth[count] = -inertia(*_quick_fit(points, count)) / total - PRICE * count
     return max(worth, key=worth.__getitem__)
+
+
+def draft(points: np.ndarray, count: int) -> np.ndarray:
+    """A quick partition, to choose among numbers by."""
+    return renumbered(_quick_fit(points, count)[0])
+
+
+def _quick_fit(points: np.ndarray, count: int) -> Fit:
+    fits = (lloyd(points, seeded_centres(points, count, seed), ROUNDS) for seed in range(4))
+    return min(fits, key=lambda fit: inertia(*fit))
 
 
 def segments(

@@ -10,13 +10,6 @@ TOUCHING = 0.01  # of the smaller cluster's edges: with fewer between them, two 
 TUBE = 0.9  # the share of the two clusters' points that the tube around the line holds
 
 
-def borders(labels: np.ndarray, neighbours: np.ndarray, count: int) -> np.ndarray:
-    """The edges between each two clusters, and on the diagonal those inside each."""
-    cells = (labels[:, None] * np.int64(count) + labels[neighbours]).ravel()
-    edges = np.bincount(cells, minlength=count * count).reshape(count, count)
-    return edges + edges.T
-
-
 def valleys(points: np.ndarray, labels: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """The evidence of a valley for each two clusters. It is infinite for those that do not touch.
 

@@ -16,6 +16,7 @@ from coterie.methods.engine.dendrogram import children
 from coterie.methods.engine.dependence import MOST_INDICATORS, MOST_ROWS, is_independent
 from coterie.methods.engine.found import Found
 from coterie.methods.engine.looks import Look
+from coterie.methods.engine.peaks import Density
 from coterie.methods.engine.space import Space
 from coterie.methods.engine.subsampling import draw
 from coterie.methods.sets.profiles import Profiles
@@ -23,7 +24,8 @@ from coterie.methods.sets.templates import Repeats, has_long_tail
 from coterie.methods.sets.vectorising import Vectoriser, own_cosines, profiles_of, reassigned
 
 AXES = 50
-COMPACT_AXES = 10
+MOVES = 5  # rounds of reassignment
+DETAIL, TOPIC_DETAIL = 0.2, 0.35
 SUMMARY_CELLS = 1 << 20  # enough rows to know the items that new rows will hold
 WORKING_CELLS = 1 << 20
 NEAR = 0.4  # of the median row's cosine with its group: under that a row is a stray
@@ -36,7 +38,12 @@ class SetSpace(Space):
     most_micro_clusters = 128
 
     def __init__(
-        self, sample: Sample[Baskets], fewest: int, most: int, emphasis: Mapping[str, float]
+        self,
+        sample: Sample[Baskets],
+        fewest: int,
+        most: int,
+        emphasis: Mapping[str, float],
+        is_prose: bool,
     ) -> None:
         if not sample.rows.n_cells:
             raise DataError("Every row is empty, so there is nothing to cluster by.")
@@ -49,6 +56,7 @@ class SetSpace(Space):
             )
         drawn = draw(sample, sample.hashes[: 2 * most], most, shows_copies=True)
         super().__init__(drawn._replace(rows=drawn.rows.compact()), fewest)
+        self.has_topics, self.detail = is_prose, TOPIC_DETAIL if is_prose else DETAIL
         ones = np.ones(self.count)
         self.linking = Vectoriser.learn(self.rows, ones, ones, min(fewest, 2), emphasis)
         self.vectors = self.linking.unit_rows(self.rows)
@@ -74,7 +82,7 @@ class SetSpace(Space):
         return unit_rows(self._components)
 
     def compact_points(self, n_clusters: int) -> np.ndarray:
-        return unit_rows(self._components[:, : max(COMPACT_AXES, n_clusters)])
+        return unit_rows(self._components[:, : max(n_clusters, 2)])
 
     def is_plain(self, rows: np.ndarray | slice) -> bool:
         some = self.rows.take(np.arange(self.count)[rows][:MOST_ROWS])
@@ -99,7 +107,7 @@ class SetSpace(Space):
     def _similarities(self) -> Repeats | None:
         return Repeats.of(self.known.counted(self.rows))
 
-    def plain_unions(self, pieces: np.ndarray) -> np.ndarray | None:
+    def plain_unions(self, pieces: np.ndarray) -> np.ndarray:
         sums = membership(pieces, pieces.max() + 1) @ self.linking.counted(self.rows)
         products = (sums @ sums.T).toarray()
         lengths = np.sqrt(products.diagonal()) + 1e-9
@@ -130,15 +138,12 @@ class SetSpace(Space):
         )
         return reassigned(self.vectors, renumbered(union_of[hosts])[pieces], 2)
 
-    def strays(self, labels: np.ndarray) -> np.ndarray:
+    def strays(self, labels: np.ndarray, density: Density | None = None) -> np.ndarray:
         cosines = own_cosines(self.vectors, labels)
         return (cosines < NEAR * _typical(cosines, labels)[labels]) | self.is_odd
 
-    def refined(self, labels: np.ndarray) -> np.ndarray:
-        return reassigned(self.vectors, labels)
-
-    def assigned_points(self, found: Found) -> np.ndarray:
-        return self.points
+    def refined(self, labels: np.ndarray, rounds: int | None = None) -> np.ndarray:
+        return reassigned(self.vectors, labels, rounds or MOVES)
 
     def look(self, found: Found, micro_clusters: np.ndarray) -> Look:
         kept = np.flatnonzero(micro_clusters >= 0)

@@ -13,8 +13,7 @@ from coterie.kernels.jit import lean_kernel
 from coterie.methods.sets.profiles import Profiles, damped
 
 IDF_POWER = 0.75  # at 1, one rare item decides a short row
-MOVES = 5  # rounds of reassignment
-SETTLED = 0.005  # they end when a smaller share of the rows moves
+SETTLED = 0.005  # rounds of reassignment end when a smaller share of the rows moves
 
 
 class Vectoriser(NamedTuple):
@@ -105,7 +104,7 @@ def own_cosines(vectors: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
     return _cosines(vectors, labels, False)[0]
 
 
-def reassigned(vectors: sparse.csr_array, labels: np.ndarray, rounds: int = MOVES) -> np.ndarray:
+def reassigned(vectors: sparse.csr_array, labels: np.ndarray, rounds: int) -> np.ndarray:
     """The labels once each row has gone to the group that it is most like. Empty groups go."""
     for _ in range(rounds):
         own, cosines = _cosines(vectors, labels, True)

@@ -32,7 +32,9 @@ def learn_projection(
     count, total = len(features), features.var(axis=0) + blur + np.float32(1e-12)
     degree = min(int(1.5 * np.clip(np.sqrt(count), 7, 20)), max(count // 3, 1))
     for _ in range(ROUNDS):
-        graph = Graph.shared_neighbours(nearest_neighbours(features @ projection, degree)[0])
+        graph = Graph.shared_neighbours(
+            nearest_neighbours(features @ projection, degree)[0], degree
+        )
         groups = graph.local_moves(np.arange(count), 1, np.arange(count))
         if not 0 < groups.max() < count / 2:
             break

@@ -11,9 +11,10 @@ from coterie.data.hashing import splitmix
 from coterie.data.sample import Sample
 from coterie.data.table import Table
 from coterie.kernels.pca import principal_axes
-from coterie.methods.engine.dependence import is_independent
+from coterie.methods.engine.dependence import is_independent, share_a_factor
 from coterie.methods.engine.found import Found
 from coterie.methods.engine.looks import Look
+from coterie.methods.engine.peaks import Density
 from coterie.methods.engine.space import Space
 from coterie.methods.engine.subsampling import draw
 from coterie.methods.tables import features as prepare
@@ -31,6 +32,7 @@ GRID_FILL = 20  # rows lie on a grid if they fill one in this many of its cells
 SUPPORTED = 0.5  # the correlation from which another column fully bears a coarse one out
 LEAST_WEIGHT = 0.05  # keeps rows apart that differ in an unsupported column alone
 NOISE_WEIGHT = 0.3
+TIGHT = 0.25  # a wild group's deviation, at most, over its distance from the others
 TIED = 0.15  # the share of one value, from which a column is like a flag
 WIDE = 256  # features; among more, no single column can dictate the clusters
 
@@ -99,6 +101,8 @@ class TableSpace(Space):
         given = self.given[rows][:2000]
         numbers = given[:, : self.n_numbers : self.n_numbers // TESTED_COLUMNS + 1]
         flags = given[:, self.n_numbers :]
+        if self.n_numbers > TESTED_COLUMNS and share_a_factor(given[:400]):
+            return False
         return all(
             is_independent(prepare.indicators(numbers, flags, most))
             for most in (3, 8)[: 1 + (len(given) > 128 and numbers.shape[1] <= 24)]
@@ -148,8 +152,21 @@ class TableSpace(Space):
         return int(np.clip(np.bincount(self.column_of).max() + AXES // 2, AXES, 4 * AXES))
 
     @property
-    def is_smooth(self) -> bool:
-        return bool((self.margins.ties <= TIED).all()) and not self.encoding.categories
+    def may_hide_shapes(self) -> bool:  # type: ignore[override]
+        is_smooth = not self.encoding.categories and (self.margins.ties <= TIED).all()
+        return bool(is_smooth and self.n_numbers <= 3)
+
+    def strays(self, labels: np.ndarray, density: Density) -> np.ndarray:
+        """Wild values lie close only once they are bent, unless their group is tight unbent."""
+        is_stray = density.strays(labels)
+        for label in np.flatnonzero(2 * np.bincount(labels, self.is_odd) > np.bincount(labels)):
+            values = self.encoding.unbent(
+                self.features[labels == label, : self.n_numbers].astype(float)
+            )
+            is_stray[labels == label] |= (
+                values.var(axis=0).sum() > TIGHT**2 * np.square(values.mean(axis=0)).sum()
+            )
+        return is_stray
 
     @cached_property
     def _principal(self) -> np.ndarray:
@@ -175,7 +192,7 @@ class TableSpace(Space):
         return self.features @ self._compact_projection(n_clusters)
 
     @property
-    def needed_agreement(self) -> float:
+    def needed_agreement(self) -> float:  # type: ignore[override]
         is_tied = np.ones(len(self.steps), bool)
         is_tied[: self.n_numbers] = self.margins.ties > TIED
         variances = self.features.var(axis=0) * self._weights**2

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from coterie.data.sample import Sample
 from coterie.kernels.pca import principal_axes, unit_rows
-from coterie.methods.engine.dependence import MOST_INDICATORS, is_independent
+from coterie.methods.engine.dependence import MOST_INDICATORS, is_independent, share_a_factor
 from coterie.methods.engine.found import Found
 from coterie.methods.engine.looks import Look
 from coterie.methods.engine.space import Space
@@ -42,14 +42,11 @@ class VectorSpace(Space):
     def compact_points(self, n_clusters: int) -> np.ndarray:
         return self.features @ self._axes
 
-    @property
-    def needed_agreement(self) -> float:
-        return 0.5
-
     def is_plain(self, rows: np.ndarray | slice) -> bool:
         some = self.features[rows][:AXES_ROWS, : MOST_INDICATORS // 2]
         is_high = some > some.mean(axis=0)
-        return is_independent(np.hstack([is_high, ~is_high], dtype=np.float32))
+        halves = np.hstack([is_high, ~is_high], dtype=np.float32)
+        return is_independent(halves) and not share_a_factor(self.features[rows][:400])
 
     def look(self, found: Found, micro_clusters: np.ndarray) -> Look:
         look, _ = summarise(self.encoding, self.features, self._axes, found, micro_clusters)

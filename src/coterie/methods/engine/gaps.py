@@ -1,0 +1,133 @@
+"""The groups that gaps and valleys part, where those leave no doubt."""
+
+from functools import cached_property
+
+import numpy as np
+
+from coterie.kernels.agglomeration import average_linkage, cut
+from coterie.kernels.groupby import cross_counts, mean_by, renumbered
+from coterie.methods.engine import valleys
+from coterie.methods.engine.found import MINOR, Found
+from coterie.methods.engine.neighbourhoods import Neighbourhoods
+
+CLUMP_NEIGHBOURS = 4  # which a group of five rows holds within itself
+CLUMPS_BY_CHANCE = 9  # that spikes and flags can make of independent columns
+PIECE_RESOLUTION = 2.0  # of modularity: its communities seldom span a valley
+VALLEY = 1.25  # of evidence; over 1, since communities end where rows are thinnest
+WELL_SAMPLED = 12  # rows along each intrinsic axis, from which a valley would have shown
+DOMINANT = 0.85  # a group with a larger share of the rows is the data, and the others its fringe
+ISOLATED = 0.998  # the separation of groups that hardly an edge joins
+CLOSED = 0.9  # the share of a far group's rows that must be far, with no neighbour outside it
+UNTESTED = 30  # rows, in fewer of which no test finds anything
+MOST_TESTED = 8  # the largest groups: if those are plain, the rest are taken to be
+
+
+class Gaps:
+    def __init__(self, graph: Neighbourhoods) -> None:
+        self.graph, self.space = graph, graph.space
+
+    def groups(self) -> Found | None:
+        """The groups, if they are plain inside, or if whatever else they held would have shown."""
+        if not self.space.has_valleys:
+            return self._settled(self.space.plain_unions(self.graph.communities([1.0], 1)[0][0]))
+        if found := self._settled(self._peaks):
+            return found
+        parted = valleys.joined(*self._pieces, VALLEY)
+        if not parted.any():
+            return None
+        found = self._as_groups(parted)
+        is_isolated = parted.max() == self._peaks.max() and self.graph.separation(parted) > ISOLATED
+        is_spread = np.bincount(parted).max() < DOMINANT * len(parted)
+        is_whole_story = is_spread and (self._is_well_sampled or is_isolated)
+        return found if found.is_settled or is_whole_story else None
+
+    def clumps(self) -> Found | None:
+        """Groups too small for the graph, if the rows are nothing but such."""
+        if self.graph.widest.clump_size(self.space.points.shape[1]) is None:
+            return None
+        close = self.graph.widest.nearest(CLUMP_NEIGHBOURS)
+        peaks = close.peaks(min(self.space.fewest, CLUMP_NEIGHBOURS))
+        if peaks.max() < (CLUMPS_BY_CHANCE if self.space.is_featureless else 1):
+            return None
+        is_stray = close.strays(peaks) & close.strays(0 * peaks)
+        found = self._as_groups(peaks[self.graph.node_of], is_stray[self.graph.node_of])
+        return found if found.is_settled else None
+
+    def far_groups(self, is_far: np.ndarray) -> np.ndarray:
+        """Each far row's group, or -1: only tight groups that touch no other row count."""
+        close = self.graph.widest.nearest(CLUMP_NEIGHBOURS + 2)
+        is_few = is_far.sum() < 5 * self.graph.density.neighbours.shape[1]
+        peaks = close.peaks(self.space.fewest) if is_few else self._peaks
+        is_closed = (peaks[close.neighbours[:, : CLUMP_NEIGHBOURS - 1]] == peaks[:, None]).all(1)
+        labels = peaks[self.graph.node_of]
+        labels = np.where(self.space.strays(labels, self.graph.density), -1, labels)
+        sizes = np.bincount(labels + 1)
+        n_closed = np.bincount(labels + 1, is_closed[self.graph.node_of] & is_far)
+        is_group = (n_closed >= CLOSED * sizes) & (n_closed >= self.space.fewest)
+        return renumbered(np.where(is_group[labels + 1] & is_far, labels, -1))
+
+    def exactly(self, asked: int, found: Found | None) -> Found | None:
+        """So many groups: the found ones less some, or more by shallower valleys."""
+        if found and found.n_clusters >= asked:
+            sizes = np.bincount(found.labels + 1)[1:]
+            is_major = sizes >= MINOR * sizes.sum() / found.n_clusters
+            if is_major.sum() >= asked or found.is_settled:
+                is_major[np.argsort(-sizes, kind="stable")[:asked]] = True
+                return self._merged(found, is_major, asked)
+        if self.space.has_valleys and self._is_well_sampled:
+            pieces, evidence = self._pieces
+            for needed in np.unique(evidence[evidence > VALLEY / 3])[::-1]:
+                sizes = np.bincount(parted := valleys.joined(pieces, evidence, needed))
+                if np.sum(sizes >= MINOR * len(parted) / asked) >= asked:
+                    found = self._as_groups(parted)
+                    return self.exactly(asked, found) if found.n_clusters == len(sizes) else None
+        return None
+
+    def _merged(self, found: Found, is_kept: np.ndarray, count: int) -> Found:
+        """The minor groups become strays, and the best linked of the others join."""
+        labels = renumbered(np.where(np.append(is_kept, False)[found.labels], found.labels, -1))
+        if labels.max() >= count:
+            sizes, means = np.bincount(labels + 1)[1:], mean_by(labels + 1, self.space.points)[1:]
+            squares = np.square(means).sum(axis=1)
+            squares = (squares[:, None] + squares - 2 * means @ means.T).clip(1e-9)
+            # Far less than one edge, so that it orders only the groups that no edge joins.
+            nearness = 1e-3 * squares.mean() / squares
+            links = (self.graph.borders(labels + 1)[1:, 1:] + nearness) / np.outer(sizes, sizes)
+            labels = np.append(cut(average_linkage(-links, sizes)[0], count), np.int32(-1))[labels]
+        return found._replace(labels=labels)
+
+    @cached_property
+    def _peaks(self) -> np.ndarray:
+        return self.graph.density.peaks(self.space.fewest)
+
+    @cached_property
+    def _is_well_sampled(self) -> bool:
+        return bool(self.space.count ** (1 / self.graph.density.dimension) >= WELL_SAMPLED)
+
+    @cached_property
+    def _pieces(self) -> tuple[np.ndarray, np.ndarray]:
+        """Small communities, each under one peak, and the evidence of a valley for each two."""
+        communities, peaks = self.graph.communities([PIECE_RESOLUTION], 1)[0][0], self._peaks
+        shared = cross_counts(communities, peaks)
+        # The few rows of a community that lie under another peak go with that peak's largest.
+        is_sliver = shared < MINOR * shared.sum(axis=1, keepdims=True)
+        owners = np.where(is_sliver[communities, peaks], shared.argmax(axis=0)[peaks], communities)
+        pieces = renumbered(owners * np.int64(peaks.max() + 1) + peaks)
+        peak_of = peaks[np.unique(pieces, return_index=True)[1]]
+        edges = self.graph.borders(pieces) * (peak_of[:, None] == peak_of)
+        return pieces, valleys.valleys(self.space.points, pieces, edges)
+
+    def _settled(self, labels: np.ndarray) -> Found | None:
+        found = self._as_groups(labels) if labels.any() else None
+        return found if found and found.is_settled and found.n_clusters > 1 else None
+
+    def _as_groups(self, labels: np.ndarray, is_stray: np.ndarray | None = None) -> Found:
+        # What a fit without a row would say of it is the group of a row near it.
+        near = self.graph.widest.neighbours[self.graph.node_of, :CLUMP_NEIGHBOURS]
+        resamples = [[labels[self.graph.firsts[each]]] for each in near.T]
+        is_stray = self.space.strays(labels, self.graph.density) if is_stray is None else is_stray
+        labels = renumbered(np.where(is_stray & ~is_stray.all(), -1, labels))
+        sizes = np.bincount(labels + 1)[1:]
+        tested = (each for each in np.argsort(-sizes)[:MOST_TESTED] if sizes[each] >= UNTESTED)
+        is_settled = all(self.space.is_plain(np.flatnonzero(labels == each)) for each in tested)
+        return Found(labels, "groups", resamples, is_parted=True, is_settled=is_settled)

@@ -1,0 +1,81 @@
+"""One neighbour search over a space, and the graphs that every step of the search shares."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from coterie.kernels.graph import Graph
+from coterie.kernels.neighbours import nearest_neighbours
+from coterie.kernels.threads import thread_map
+from coterie.methods.engine.agreement import entropy
+from coterie.methods.engine.peaks import Density
+from coterie.methods.engine.space import Space
+
+MOST_NEIGHBOURS = 31
+NEAR = 2 / 3  # of those, for densities and borders: more would reach across gaps
+RESAMPLED_DEGREES = (2 / 3, 1 / 3, 1 / 2, 0.8)  # likewise, for each resample of the graph
+KEPT = 0.8  # the share of the nodes that others may name as neighbours, in one resample
+
+
+class Neighbourhoods:
+    """Labels go in and out by row, though copies of a row may share a node."""
+
+    def __init__(self, space: Space) -> None:
+        self.space = space
+        self.firsts, self.node_of = space.nodes
+        self._graphs: dict[int, Graph] = {}
+
+    @cached_property
+    def widest(self) -> Density:
+        count = len(self.firsts)
+        degree = min(int(np.clip(1.5 * np.sqrt(count), 4, MOST_NEIGHBOURS)), count - 1)
+        return Density.of(*nearest_neighbours(self.space.points[self.firsts], degree))
+
+    @cached_property
+    def density(self) -> Density:
+        return self.widest.nearest(max(round(NEAR * self.widest.neighbours.shape[1]), 1))
+
+    def communities(
+        self, resolutions: Sequence[float], n_resamples: int = len(RESAMPLED_DEGREES)
+    ) -> list[list[np.ndarray]]:
+        """For each resample of the graph, its Louvain communities at each resolution."""
+
+        def descend(seed: int) -> list[np.ndarray]:
+            # The first level costs the most and hardly depends on the resolution, so all share it.
+            random, graph = np.random.default_rng(seed), self._resampled(seed)
+            order = random.permutation(len(self.firsts))
+            fine = graph.local_moves(np.arange(len(order)), max(resolutions), order)
+            coarse = graph.contracted(fine)
+            found = (coarse.louvain(each, random)[fine] for each in resolutions)
+            moved = map(graph.local_moves, found, resolutions, [order] * len(resolutions))
+            return [labels[self.node_of] for labels in moved]
+
+        return thread_map(descend, range(n_resamples))
+
+    def _resampled(self, seed: int) -> Graph:
+        """The graph of a subsample. Nodes left out still name neighbours, and so get a label."""
+        if seed not in self._graphs:
+            neighbours = self.widest.neighbours
+            degree = max(round(RESAMPLED_DEGREES[seed] * neighbours.shape[1]), 2)
+            is_dropped = np.random.default_rng(seed).random(len(neighbours)) > KEPT
+            self._graphs[seed] = Graph.shared_neighbours(neighbours, degree, is_dropped)
+        return self._graphs[seed]
+
+    def borders(self, labels: np.ndarray) -> np.ndarray:
+        """The edges between each two clusters, and on the diagonal those inside each."""
+        count, labels = int(labels.max()) + 1, labels[self.firsts]
+        cells = (labels[:, None] * np.int64(count) + labels[self.density.neighbours]).ravel()
+        edges = np.bincount(cells, minlength=count * count).reshape(count, count)
+        return edges + edges.T
+
+    def separation(self, labels: np.ndarray) -> float:
+        """The share of edges that stay within clusters, from 0 at chance to 1: Cohen's kappa."""
+        labels = labels[self.firsts]
+        inside = np.mean(labels[:, None] == labels[self.density.neighbours])
+        chance = np.square(np.bincount(labels) / len(labels)).sum()
+        return max(float((inside - chance) / (1 - chance + 1e-9)), 0.0)
+
+    def merit(self, labels: np.ndarray, detail: float) -> float:
+        """Separation alone always prefers two clusters, so it is weighed by their entropy."""
+        return self.separation(labels) * entropy(np.bincount(labels)) ** detail
