@@ -22,6 +22,10 @@ UNTESTED = 30  # rows, in fewer of which no test finds anything
 MOST_TESTED = 8  # the largest groups: if those are plain, the rest are taken to be
 
 
+def is_spread(labels: np.ndarray) -> bool:
+    return bool(np.bincount(labels + 1).max() < DOMINANT * len(labels))
+
+
 class Gaps:
     def __init__(self, graph: Neighbourhoods) -> None:
         self.graph, self.space = graph, graph.space
@@ -37,8 +41,7 @@ class Gaps:
             return None
         found = self._as_groups(parted)
         is_isolated = parted.max() == self._peaks.max() and self.graph.separation(parted) > ISOLATED
-        is_spread = np.bincount(parted).max() < DOMINANT * len(parted)
-        is_whole_story = is_spread and (self._is_well_sampled or is_isolated)
+        is_whole_story = is_spread(parted) and (self._is_well_sampled or is_isolated)
         return found if found.is_settled or is_whole_story else None
 
     def clumps(self) -> Found | None:

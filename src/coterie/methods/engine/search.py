@@ -10,7 +10,7 @@ from coterie.methods.engine import segments, valleys
 from coterie.methods.engine.agreement import adjusted_rand
 from coterie.methods.engine.consensus import consensus
 from coterie.methods.engine.found import MINOR, Found
-from coterie.methods.engine.gaps import Gaps
+from coterie.methods.engine.gaps import Gaps, is_spread
 from coterie.methods.engine.neighbourhoods import Neighbourhoods
 from coterie.methods.engine.space import Space
 from coterie.methods.interface import Structure
@@ -20,6 +20,7 @@ FINE_RESOLUTIONS = (0.5, 1.0, 2.0)
 IN_VALLEYS = 0.6  # the share of the borders that run through valleys, where clusters are groups
 SEPARATE = 0.8  # with no density to go by, the separation from which they are groups
 BLURRED = 0.62  # and that under which no number of segments is better than another
+COMPACT_VOTES = 6  # beside twelve of the graph, when the number is given
 HANDFUL = 6  # segments, for that case
 FEW_SEGMENTS = (2, 3, 4, 5, 6, 8)
 
@@ -50,11 +51,12 @@ class Search:
         zeros = np.zeros(self.space.count, np.int32)
         whole = Found(zeros, "none", [[zeros]], is_compact=True, is_settled=True)
         if len(self.graph.firsts) < 3:
-            return whole
+            return whole if self.space.is_featureless else _as_templates(self.graph.node_of)
         if found := self.gaps.clumps():
             return found
         if self.space.is_featureless:
-            return (self.gaps.groups() if self.space.may_hide_shapes else None) or whole
+            found = self.gaps.groups() if self.space.may_hide_shapes else None
+            return found if found and is_spread(found.labels) else whole
         return self.gaps.groups()
 
     def _best_guess(self) -> Found:
@@ -74,7 +76,9 @@ class Search:
         ]
         votes = [found for each in (RESOLUTIONS, FINE_RESOLUTIONS) if (found := self._voted(each))]
         candidates = [*drafts, *(found.labels for found in votes)]
-        best = int(np.argmax([graph.merit(labels, space.detail) for labels in candidates]))
+        merits = np.array([graph.merit(labels, space.detail) for labels in candidates])
+        merits[len(drafts) :] *= [max(_agreement(found), 0) ** space.doubt for found in votes]
+        best = int(merits.argmax())
         if graph.separation(candidates[best]) < BLURRED and not space.has_topics:
             return self._segments(HANDFUL)
         if best < len(drafts):
@@ -85,10 +89,8 @@ class Search:
         """Communities of about that number vote, and so do compact segments."""
         compact, middle = self._segments(asked), self._resolution_for(asked)
         halves = [partitions[0] for partitions in compact.resamples]
-        voted = self._voted((middle / 1.5, middle, middle * 1.5), asked, halves[:KM])
+        voted = self._voted((middle / 1.5, middle, middle * 1.5), asked, halves[:COMPACT_VOTES])
         if not voted or np.bincount(voted.labels, minlength=asked).min() < self.space.fewest:
-            return compact
-        if TOLD and self.graph.merit(voted.labels, 1) * TOLD < self.graph.merit(compact.labels, 1):
             return compact
         return voted._replace(structure=self._verdict(voted.labels))
 
@@ -139,7 +141,3 @@ def _as_templates(labels: np.ndarray) -> Found:
 def _agreement(voted: Found) -> float:
     members = (labels for each in voted.resamples for labels in each if labels.any())
     return float(np.mean([adjusted_rand(cross_counts(voted.labels, each)) for each in members]))
-
-
-KM = 6
-TOLD = 0

@@ -26,6 +26,7 @@ class Space(ABC):
     may_hide_shapes = False  # whether columns that pass the null may still show a valley
     needed_agreement = 0.5  # among resamples of the graph, for their consensus to stand
     detail = 0.0  # with no valleys: the power of the entropy by which finer clusters gain
+    doubt = 0.0  # and the power of its resamples' agreement, by which a consensus loses
     most_micro_clusters = 512
 
     def __init__(self, draw: Draw, fewest: int) -> None:

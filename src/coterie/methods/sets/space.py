@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -23,11 +24,18 @@ from coterie.methods.sets.profiles import Profiles
 from coterie.methods.sets.templates import Repeats, has_long_tail
 from coterie.methods.sets.vectorising import Vectoriser, own_cosines, profiles_of, reassigned
 
-AXES = 50
-MOVES = 5  # rounds of reassignment
-DETAIL, TOPIC_DETAIL = 0.2, 0.35
+
+class Tuning(NamedTuple):
+    idf_power: float
+    n_axes: int
+    detail: float
+    doubt: float
+
+
+# A rare word tells a text's topic, and texts have many. One rare item says little of a basket.
+FOR_PROSE, FOR_ITEMS = Tuning(1.0, 100, 0.35, 0.1), Tuning(0.75, 50, 0.2, 0.3)
+MOVES = 8  # rounds of reassignment
 SUMMARY_CELLS = 1 << 20  # enough rows to know the items that new rows will hold
-WORKING_CELLS = 1 << 20
 NEAR = 0.4  # of the median row's cosine with its group: under that a row is a stray
 MINOR = 0.05
 UNLIKE = 0.3  # two groups with a lower cosine need no test to stay apart
@@ -47,18 +55,21 @@ class SetSpace(Space):
     ) -> None:
         if not sample.rows.n_cells:
             raise DataError("Every row is empty, so there is nothing to cluster by.")
+        self.has_topics, tuning = is_prose, FOR_PROSE if is_prose else FOR_ITEMS
+        power, self.n_axes, self.detail, self.doubt = tuning
         affordable = int(np.searchsorted(sample.rows.starts, SUMMARY_CELLS))
         self.sample = sample = sample.head(max(affordable, most))
-        self.known = Vectoriser.learn(sample.rows, sample.copies, sample.weights, fewest, emphasis)
+        self.known = Vectoriser.learn(
+            sample.rows, sample.copies, sample.weights, fewest, emphasis, power
+        )
         if not len(self.known.items):
             raise DataError(
                 f"No item occurs in {fewest} rows or more, so there is nothing to cluster by."
             )
         drawn = draw(sample, sample.hashes[: 2 * most], most, shows_copies=True)
         super().__init__(drawn._replace(rows=drawn.rows.compact()), fewest)
-        self.has_topics, self.detail = is_prose, TOPIC_DETAIL if is_prose else DETAIL
         ones = np.ones(self.count)
-        self.linking = Vectoriser.learn(self.rows, ones, ones, min(fewest, 2), emphasis)
+        self.linking = Vectoriser.learn(self.rows, ones, ones, min(fewest, 2), emphasis, power)
         self.vectors = self.linking.unit_rows(self.rows)
         self.is_odd = np.diff(self.vectors.indptr) == 0
 
@@ -73,9 +84,9 @@ class SetSpace(Space):
     @cached_property
     def _components(self) -> np.ndarray:
         """Latent semantic analysis. The first axis is the mean row, which centring takes away."""
-        points = unit_rows(self.vectors @ principal_axes(self.vectors, AXES + 1))
+        points = unit_rows(self.vectors @ principal_axes(self.vectors, self.n_axes + 1))
         points -= points.mean(axis=0)
-        return points @ principal_axes(points, AXES)
+        return points @ principal_axes(points, self.n_axes)
 
     @cached_property
     def points(self) -> np.ndarray:
@@ -98,7 +109,7 @@ class SetSpace(Space):
     def templates(self, n_clusters: int | None) -> np.ndarray | None:
         if self.rows.form == "cells" or self._similarities is None:
             return None
-        labels = self._similarities.templates(n_clusters)
+        labels = self._similarities.templates(n_clusters, self.fewest)
         if labels is not None and has_long_tail(labels, self.fewest):
             self.fewest_in_cluster = 1
         return labels
@@ -179,7 +190,10 @@ class SetSpace(Space):
             np.lexsort([cosines, hubs])[np.cumsum(sizes) - (sizes + 1) // 2 - (sizes == 0)]
         ]
         return replace(
-            look, floors=(NEAR * np.minimum(medians, np.median(cosines))).astype(np.float32)
+            look,
+            floors=(NEAR / (1 + self.has_topics) * np.minimum(medians, np.median(cosines))).astype(
+                np.float32
+            ),
         )
 
 

@@ -43,20 +43,26 @@ class Repeats(NamedTuple):
         weights = membership(components, count, sizes.astype(np.float32))
         totals = np.bincount(components, sizes)
         tightness = np.linalg.norm(weights @ dense, axis=1) / totals
-        if totals[(tightness >= TIGHT) & (totals > 1)].sum() < COVERED * len(keys):
+        if totals[(tightness >= TIGHT) & (totals > 1)].sum() < COVERED * sizes.sum():
             return None
         by_row = np.full(len(keys), -1)
         by_row[lengths > 0] = kind_of
         return cls(by_row, sizes, cosines, components.astype(np.int32))
 
-    def templates(self, asked: int | None) -> np.ndarray | None:
+    def templates(self, asked: int | None, fewest: int) -> np.ndarray | None:
         """Each row's template. Asked for a number, the most alike stay together."""
         groups = self.components
         if asked is None and not groups.any():
             return None
         if asked is not None:
             apart = groups[:, None] != groups
-            merges, _ = average_linkage(1 - self.cosines + apart, self.sizes)
+            distances = 1 - self.cosines
+            if has_long_tail(groups[self.kind_of[self.kind_of >= 0]], fewest):
+                # More rare templates are likelier than a common one that a variable divides.
+                distances = np.where(
+                    apart, distances, distances / np.minimum.outer(self.sizes, self.sizes)
+                )
+            merges, _ = average_linkage(distances + apart, self.sizes)
             if asked > len(merges) + 1 and not groups.any():
                 return None
             groups = cut(merges, asked)

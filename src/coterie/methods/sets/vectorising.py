@@ -12,7 +12,6 @@ from coterie.kernels.groupby import renumbered
 from coterie.kernels.jit import lean_kernel
 from coterie.methods.sets.profiles import Profiles, damped
 
-IDF_POWER = 0.75  # at 1, one rare item decides a short row
 SETTLED = 0.005  # rounds of reassignment end when a smaller share of the rows moves
 
 
@@ -28,6 +27,7 @@ class Vectoriser(NamedTuple):
         weights: np.ndarray,
         fewest: int,
         emphasis: Mapping[str, float],
+        power: float,
     ) -> "Vectoriser":
         """Over the items that `fewest` rows hold, where row `r` has `copies[r]`."""
         lengths = rows.lengths
@@ -40,7 +40,7 @@ class Vectoriser(NamedTuple):
 
         kept = np.flatnonzero(holders(copies) >= fewest)
         shares = np.append(holders(weights)[kept] / weights.sum(), fewest / copies.sum())
-        idf, items = np.log1p(1 / shares.clip(1e-12)) ** IDF_POWER, rows.items.take(kept)
+        idf, items = np.log1p(1 / shares.clip(1e-12)) ** power, rows.items.take(kept)
         if emphasis:  # by an item, or by the column that it is a cell of
             names = (item[0] if rows.form == "cells" else item for item in items.values)
             idf[:-1] *= [emphasis.get(str(name), 1) for name in names]

@@ -154,7 +154,7 @@ class TableSpace(Space):
     @property
     def may_hide_shapes(self) -> bool:  # type: ignore[override]
         is_smooth = not self.encoding.categories and (self.margins.ties <= TIED).all()
-        return bool(is_smooth and self.n_numbers <= 3)
+        return bool(is_smooth and 2 <= self.n_numbers <= 3)
 
     def strays(self, labels: np.ndarray, density: Density) -> np.ndarray:
         """Wild values lie close only once they are bent, unless their group is tight unbent."""
