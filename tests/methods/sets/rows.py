@@ -1,11 +1,11 @@
 """Small inputs that the tests of sets share."""
 
 import numpy as np
+from coterie.methods.sets.weighted import WeightedRows, renumbered
 from hypothesis import strategies as st
 
 from coterie.data.convert import to_rows
 from coterie.datasets import make_planted_sets
-from coterie.methods.sets.weighted import WeightedRows, renumbered
 
 item_lists = st.lists(
     st.lists(st.integers(0, 11), max_size=6, unique=True), min_size=1, max_size=24
