@@ -43,6 +43,7 @@ class Sample(Generic[R]):
     hashes: np.ndarray
     copies: np.ndarray  # int64: how often each row occurs in the data
     threshold: float = np.inf
+    origins: np.ndarray | None = None  # the micro-cluster that each row stands in for, or -1
 
     @classmethod
     def of(cls, rows: R) -> "Sample[R]":
@@ -85,7 +86,11 @@ class Sample(Generic[R]):
         """Some rows, as a sample of the rows like them."""
         rows = _trimmed(self.rows.take(positions))
         return replace(
-            self, rows=rows, hashes=self.hashes[positions], copies=self.copies[positions]
+            self,
+            rows=rows,
+            hashes=self.hashes[positions],
+            copies=self.copies[positions],
+            origins=None if self.origins is None else self.origins[positions],
         )
 
 

@@ -57,6 +57,7 @@ def _centres(leaves: Record) -> Record:
         "means": means,
         "radii": leaves["limits"],
         "spreads": spreads,
+        "slants": 0 * means,
         "loadings": means[:0],
     }
 

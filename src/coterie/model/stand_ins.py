@@ -32,7 +32,12 @@ class StandIns:
 
     def sample(self) -> Sample[Any]:
         hashes = splitmix(np.arange(len(self.owners)))
-        return Sample(self.rows.replace(weights=self.weights), hashes, np.ones(len(hashes), int))
+        return Sample(
+            self.rows.replace(weights=self.weights),
+            hashes,
+            np.ones(len(hashes), int),
+            origins=self.owners,
+        )
 
     def recounted(self, learned: Dendrogram[Any]) -> tuple[Tally, np.ndarray]:
         """The model's tally over new micro-clusters, and the one that each stand-in goes to."""
@@ -75,12 +80,23 @@ def head_beside(sample: Sample[Any], earlier: StandIns) -> Sample[Any]:
 def pooled(samples: list[Sample[Any]], evenly: bool = False) -> Sample[Any]:
     """One sample of all their rows, shuffled, at their own weights or else `evenly`."""
     rows = _joined([sample.rows for sample in samples])
-    hashes = splitmix(np.concatenate([sample.hashes for sample in samples]))
+    hashes = splitmix(np.concatenate([s.hashes + np.uint64(n) for n, s in enumerate(samples)]))
+    origins = np.concatenate(
+        [
+            np.full(len(s), -1) if s.origins is None else s.origins * len(samples) + n
+            for n, s in enumerate(samples)
+        ]
+    )
     copies = np.concatenate([sample.copies for sample in samples])
     weights = np.concatenate([sample.weights for sample in samples]) / copies
     rows = rows.replace(weights=None if evenly else weights, passthrough=None)
     order = np.argsort(hashes, kind="stable")
-    return Sample(rows.take(order), hashes[order], copies[order])
+    return Sample(
+        rows.take(order),
+        hashes[order],
+        copies[order],
+        origins=None if evenly else origins[order].clip(-1),
+    )
 
 
 def constants_of(rows: Any, left_out: dict[str, str]) -> dict[str, Vocabulary]:

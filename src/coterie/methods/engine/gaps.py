@@ -36,7 +36,7 @@ class Gaps:
             return self._settled(self.space.plain_unions(self.graph.communities([1.0], 1)[0][0]))
         if found := self._settled(self._peaks):
             return found
-        parted = valleys.joined(*self._pieces, VALLEY)
+        parted = valleys.joined(*self._pieces, VALLEY * self.space.noise_factor)
         if not parted.any():
             return None
         found = self._as_groups(parted)
@@ -101,7 +101,7 @@ class Gaps:
 
     @cached_property
     def _peaks(self) -> np.ndarray:
-        return self.graph.density.peaks(self.space.fewest)
+        return self.graph.density.peaks(self.space.fewest, self.space.noise_factor)
 
     @cached_property
     def _is_well_sampled(self) -> bool:

@@ -16,7 +16,7 @@ from coterie.methods.engine.stability import node_stability, temperature
 from coterie.methods.engine.subsampling import WORKING_ROWS
 
 ROWS_PER_CLUSTER = 16  # that are drawn when there are too many clusters for the working rows
-ROWS_PER_MICRO_CLUSTER = 8
+ROWS_PER_MICRO_CLUSTER = 5
 FEWEST_MICRO_CLUSTERS = 32  # room to cut finer, even where there is nothing finer to find
 
 MakeSpace = Callable[[int], Space]  # from the number of rows to draw
@@ -74,8 +74,15 @@ def _micro_clusters(space: Space, found: Found) -> tuple[np.ndarray, np.ndarray]
     """Each working row's micro-cluster, numbered cluster by cluster, and the merges of those."""
     kept = (found.labels >= 0) & space.is_individual
     points, clusters = space.assigned_points(found)[kept], found.labels[kept]
+    if (origins := space.origins[kept]).max() >= 0:
+        # An earlier micro-cluster stays whole, or each update would blur what the last one knew.
+        wholes = np.where(
+            origins < 0, -1 - np.arange(len(origins)), origins * found.n_clusters + clusters
+        )
+        whole_of = np.unique(wholes, return_inverse=True)[1]
+        points = mean_by(whole_of, points)[whole_of]
     count = min(len(points) // ROWS_PER_MICRO_CLUSTER, space.most_micro_clusters)
-    if found.is_settled:
+    if found.is_settled and not space.is_exhaustive:  # so many rows leave no doubt of that
         count = min(count, 2 * found.n_clusters)
     groups, splits = bisect(points, clusters, max(count, FEWEST_MICRO_CLUSTERS), space.fewest)
     cluster_of = np.zeros(groups.max() + 1, np.int32)

@@ -28,7 +28,7 @@ class Density(NamedTuple):
         distances = distances + np.float32(1e-6 * distances.mean() + 1e-15)
         return cls(neighbours, distances, distances.mean(axis=1), intrinsic_dimension(distances))
 
-    def peaks(self, fewest: int) -> np.ndarray:
+    def peaks(self, fewest: int, noise_factor: float = 1.0) -> np.ndarray:
         """Each point's group, from 0. A peak of under `fewest` points joins its neighbour."""
         count, degree = self.neighbours.shape
         heights = -np.log(self.radii)
@@ -36,7 +36,7 @@ class Density(NamedTuple):
         # A long edge is a low pass, even between two dense points.
         passes = np.minimum(heights[:, None], heights[self.neighbours])
         passes = np.minimum(passes, -np.log(self.distances)).ravel()
-        depth, parents = DEPTH / self.dimension / np.sqrt(degree), np.arange(count)
+        depth, parents = DEPTH / self.dimension * np.sqrt(noise_factor / degree), np.arange(count)
         _flood(
             np.argsort(-passes), passes, self.neighbours.ravel(), degree, depth, fewest,
             np.maximum(tops, heights - np.float32(depth / 2)), np.ones(count, np.int64), parents,

@@ -30,7 +30,16 @@ class Space(ABC):
     most_micro_clusters = 512
 
     def __init__(self, draw: Draw, fewest: int) -> None:
-        self.rows, self.keys, self.is_individual, self.is_exhaustive, self.positions = draw
+        (
+            self.rows,
+            self.keys,
+            self.is_individual,
+            self.is_exhaustive,
+            self.positions,
+            self.origins,
+        ) = draw
+        # Stand-ins add noise of their own to that of the rows which they stand for.
+        self.noise_factor = 1 + float(np.mean(self.origins >= 0))
         self.count, self.fewest, self.fewest_in_cluster = len(self.keys), fewest, fewest
         self.is_odd = np.zeros(self.count, bool)  # rows that no segment should be spent on
 

@@ -25,6 +25,7 @@ class Draw(NamedTuple):
     is_individual: np.ndarray  # or else the row is here once more for its weight alone
     is_exhaustive: bool  # no larger draw would hold more distinct rows
     positions: np.ndarray  # in the sample
+    origins: np.ndarray  # as in `Sample`, and -1 for a real row
 
 
 def draw(sample: Sample[Any], keys: np.ndarray, most: int, shows_copies: bool) -> Draw:
@@ -49,7 +50,10 @@ def draw(sample: Sample[Any], keys: np.ndarray, most: int, shows_copies: bool) -
     positions = order[places[by_key]]
     is_individual = turns[by_key].astype(int) < sample.copies[positions]
     is_exhaustive = bool(repeats.all()) and len(order) == len(sample)
-    return Draw(sample.rows.take(positions), keys[by_key], is_individual, is_exhaustive, positions)
+    origins = np.full(len(keys), -1) if sample.origins is None else sample.origins[positions]
+    return Draw(
+        sample.rows.take(positions), keys[by_key], is_individual, is_exhaustive, positions, origins
+    )
 
 
 def _turns(ordered: np.ndarray) -> np.ndarray:

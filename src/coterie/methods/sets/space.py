@@ -43,7 +43,7 @@ UNLIKE = 0.3  # two groups with a lower cosine need no test to stay apart
 
 class SetSpace(Space):
     has_valleys = False  # rows of items are all about as far from each other
-    most_micro_clusters = 128
+    most_micro_clusters = 256
 
     def __init__(
         self,

@@ -30,6 +30,7 @@ class Centres(Look, Generic[E]):
     means: np.ndarray  # float32 (micro-clusters, features)
     radii: np.ndarray  # float32: beyond this distance from its mean, a row is an outlier
     spreads: np.ndarray  # float32 like `means`: the deviations within each micro-cluster
+    slants: np.ndarray  # float32 likewise: a deviation along its main axis, which those leave out
     loadings: np.ndarray  # float32 (factors, features): how those deviations go together
 
     def __post_init__(self) -> None:
@@ -40,6 +41,7 @@ class Centres(Look, Generic[E]):
         require_array(self.hubs, np.float32, [self.n_hubs, self.projection.shape[1]])
         require_array(self.means, np.float32, [len(self), width], low=-most, high=most)
         require_array(self.spreads, np.float32, self.means.shape, low=0, high=most)
+        require_array(self.slants, np.float32, self.means.shape, low=-most, high=most)
         require_array(self.radii, np.float32, [len(self)], low=0)
         require_array(self.loadings, np.float32, [None, width], low=-2, high=2)
 
@@ -111,4 +113,10 @@ class Centres(Look, Generic[E]):
         noise -= mean_by(owners, noise)[owners]
         noise /= np.sqrt(mean_by(owners, noise * noise))[owners] + np.float32(1e-9)
         means = self.means[owners]
-        return self._encoder.decode(means, noise * self.spreads[owners], random)
+        turns = np.arange(len(owners)) - np.searchsorted(owners, owners)
+        sizes = counts[owners]
+        along = (turns - (sizes - 1) / 2) / np.sqrt((sizes * sizes - 1).clip(1) / 12)
+        offsets = (
+            noise * self.spreads[owners] + along.astype(np.float32)[:, None] * self.slants[owners]
+        )
+        return self._encoder.decode(means, offsets, random)

@@ -25,7 +25,7 @@ from coterie.methods.tables.summarising import outlier_radii, summarise
 AXES = 32  # more add noise to neighbours, and time to every row
 COMPACT_AXES = 12
 TESTED_COLUMNS = 64  # of a wide table; as many pairs as that makes show any dependence
-MODEL_CELLS = 1 << 19  # micro-clusters times features: with their spreads, a file of 4 MB
+MODEL_CELLS = 330_000  # micro-clusters times features: three such arrays make a file of 4 MB
 AGREEMENT, COARSE_AGREEMENT = 0.7, 0.18  # more where flags make any communities repeat
 KEY_CELLS = 1 << 16  # into which a column's range is cut: finer would show rounding errors
 GRID_FILL = 20  # rows lie on a grid if they fill one in this many of its cells

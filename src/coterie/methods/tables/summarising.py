@@ -6,7 +6,7 @@ import numpy as np
 
 from coterie.kernels.groupby import mean_by
 from coterie.kernels.kmeans import nearest_centre
-from coterie.kernels.pca import principal_axes
+from coterie.kernels.pca import principal_axes, unit_rows
 from coterie.methods.engine.found import Found
 from coterie.methods.tables.centres import Centres
 
@@ -43,8 +43,14 @@ def summarise(
     ):
         hubs, starts = means @ projection, np.arange(len(means) + 1)
     residuals = features - means[owners]
-    spreads = np.sqrt(mean_by(owners, residuals * residuals))
-    standard = residuals[:1024] / (residuals[:1024].std(axis=0) + np.float32(1e-9))
+    slants = residuals[np.unique(owners, return_index=True)[1]]
+    for _ in range(3):
+        along = np.einsum("rf,rf->r", residuals, unit_rows(slants)[owners])[:, None]
+        along /= np.sqrt(mean_by(owners, along * along))[owners] + np.float32(1e-9)
+        slants = mean_by(owners, residuals * along)
+    rest = residuals - along * slants[owners]
+    spreads = np.sqrt(mean_by(owners, rest * rest))
+    standard = rest[:1024] / (rest[:1024].std(axis=0) + np.float32(1e-9))
     axes = principal_axes(standard, FACTORS)
     loadings = (axes * (standard @ axes).std(axis=0)).T.clip(-1, 1)
     # A mean of m rows is closer to those rows than to new ones, by (m - 1) / (m + 1).
@@ -52,9 +58,9 @@ def summarise(
         np.einsum("rf,rf->r", residuals, residuals) * ((sizes + 1) / (sizes - 1).clip(1))[owners]
     )
     radii = np.zeros(len(means), np.float32)
-    return Centres(starts, encoding, projection, hubs, means, radii, spreads, loadings), np.sqrt(
-        squares
-    )
+    return Centres(
+        starts, encoding, projection, hubs, means, radii, spreads, slants, loadings
+    ), np.sqrt(squares)
 
 
 def outlier_radii(
