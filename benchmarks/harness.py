@@ -7,7 +7,9 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,8 +17,9 @@ import cloudpickle
 import psutil
 
 THREAD_VARIABLES = ("NUMBA", "OMP", "OPENBLAS", "MKL")
-ENOUGH_SECONDS = 2  # runs repeat until they have taken this long
+ENOUGH_SECONDS = 1  # runs repeat until they have taken this long
 MOST_RUNS = 7
+QUICK = "COTERIE_QUICK" in os.environ
 
 
 @dataclass
@@ -41,6 +44,17 @@ def in_process(job: Callable[[], object], threads: int):
         return pickle.loads(path.read_bytes())
 
 
+def on_all_cores(jobs: Iterable[Callable[[], object]]) -> Iterator:
+    """What each job returns in a process of one thread. They overlap, so it is for scores."""
+    with ThreadPoolExecutor(1 if QUICK else os.cpu_count()) as pool:
+        yield from pool.map(lambda job: in_process(job, 1), jobs)
+
+
+def scaled(n_rows: int) -> int:
+    """The rows of a synthetic input, which are fewer in a quick run."""
+    return max(n_rows // 50, min(n_rows, 500)) if QUICK else n_rows
+
+
 def time_call(make, call, threads: int, *, warm=None, judge=lambda data, result: None) -> Result:
     """Time `call(make())`. Imports and compiling are paid first, on `warm(data)` if given."""
 
@@ -49,7 +63,7 @@ def time_call(make, call, threads: int, *, warm=None, judge=lambda data, result:
         call(data if warm is None else warm(data))
         # Memory is watched on the first run, before the allocator has spare pages to hide it in.
         (first, result), megabytes = peak_growth(lambda: best_of(lambda: call(data), most=1))
-        seconds = first if first > 2 * ENOUGH_SECONDS else best_of(lambda: call(data))[0]
+        seconds = first if first > ENOUGH_SECONDS else best_of(lambda: call(data))[0]
         return Result(min(first, seconds), megabytes, judge(data, result))
 
     return in_process(job, threads)
@@ -118,6 +132,11 @@ def duration(seconds: float) -> str:
             return f"{float(f'{seconds / size:.3g}'):g} {unit}"
 
 
+def seconds_of(call) -> float:
+    """The best time of a call in this process. One that is slow anyway runs once."""
+    return best_of(call, ENOUGH_SECONDS / 2, most=30)[0]
+
+
 def header(*names: str) -> None:
     print()
     row(*names)
@@ -129,5 +148,6 @@ def row(*cells: object) -> None:
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore")
     job_path = Path(sys.argv[1])
     job_path.write_bytes(cloudpickle.dumps(pickle.loads(job_path.read_bytes())()))

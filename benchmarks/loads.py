@@ -1,7 +1,7 @@
 """Synthetic inputs that several suites share. Each gives rows and their true clusters."""
 
 import numpy as np
-from scipy import sparse
+from sklearn.preprocessing import normalize
 
 from coterie import datasets
 
@@ -11,16 +11,6 @@ def noisy_sets(n_rows, n_clusters, n_items=10_000, seed=0, **more):
     return datasets.make_planted_sets(
         n_rows, n_items, n_clusters, drop=0.5, noise_items=3, seed=seed, **more
     )
-
-
-def independent_items(n_rows, n_items, length, seed=0):
-    columns = np.random.default_rng(seed).integers(n_items, size=n_rows * length, dtype=np.int32)
-    starts = np.arange(n_rows + 1, dtype=np.int32) * length
-    matrix = sparse.csr_matrix(
-        (np.ones(len(columns), np.float32), columns, starts), (n_rows, n_items)
-    )
-    matrix.sum_duplicates()
-    return matrix, np.zeros(n_rows, int)
 
 
 def gaussians(n_rows, n_columns, n_clusters, seed=0):
@@ -46,7 +36,17 @@ def boxes(n_rows, n_columns=10, n_clusters=10, seed=0):
     return datasets.make_boxes(cores, radii, [n_rows // n_clusters] * n_clusters, seed=seed)
 
 
-def first_rows(load, count=3000):
-    """A small part of a load, to import and compile with."""
-    rows, truth = load
-    return rows[:count], None if truth is None else truth[:count]
+def plain_groups(n_rows, n_columns, n_clusters, seed=0):
+    """`gaussians` in float32, which is all that faiss takes."""
+    rows, truth = gaussians(n_rows, n_columns, n_clusters, seed)
+    return rows.astype(np.float32), truth
+
+
+def embeddings(n_rows, width, n_clusters, seed=0):
+    """Unit vectors with a mean cosine of 0.4 within a group. Every seed has the same groups."""
+    centres = np.random.default_rng(0).standard_normal((n_clusters, width), np.float32)
+    random = np.random.default_rng([1, seed])
+    truth = random.integers(n_clusters, size=n_rows)
+    rows = random.standard_normal((n_rows, width), np.float32)
+    rows += (centres * np.float32(np.sqrt(0.4 / 0.6)))[truth]
+    return normalize(rows, copy=False), truth

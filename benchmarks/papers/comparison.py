@@ -12,7 +12,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from benchmarks.harness import header, row
 from benchmarks.papers import figures
 from benchmarks.papers.clique import clique
-from benchmarks.table_peers import hdbscan
+from benchmarks.peers import hdbscan
 from coterie import EntropyTrend, TableClusterer, datasets
 from coterie.kernels.threads import thread_count
 

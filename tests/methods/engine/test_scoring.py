@@ -25,8 +25,9 @@ def test_a_row_goes_to_the_hub_with_most_votes_and_then_to_its_best_micro_cluste
     bias = -random.integers(1, 3, n_hubs).astype(np.float32) if variant == "bias" else None
     found, cosines = np.empty(120, np.int32), np.empty(120, np.float32)
     by_hub = np.empty((120, n_hubs), np.float32)
+    amounts = rows.data if variant == "amounts" else rows.data[:0]
     Scorer.of(sparse.csr_array(for_hubs), sparse.csr_array(for_micro), starts, bias).score(
-        rows.indptr.astype(np.int64), rows.indices, rows.data[: None if variant == "amounts" else 0],
+        rows.indptr.astype(np.int64), rows.indices, amounts,
         positions, squares, found, cosines, by_hub,
     )  # fmt: skip
     for place, row in enumerate(rows.toarray()):
