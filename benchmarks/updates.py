@@ -11,7 +11,6 @@ import coterie
 from benchmarks import data, loads
 from benchmarks.harness import best_of, duration, header, in_process, on_all_cores, row, scaled
 
-MOST_SETS = 4  # of a family's held-out half, since each costs 21 fits
 EARLY, LATE = 10, 3  # groups in the long stream
 
 
@@ -27,8 +26,8 @@ def _updated(model, batches):
 
 
 def _in_ten_batches(family: str) -> list[list[float]]:
-    scores, names = [], data.held_out(family)
-    for name in names[:: -(-len(names) // MOST_SETS)]:
+    scores = []
+    for name in data.held_out(family):
         rows, truth = data.labelled(family, name)
         models = [coterie.cluster(rows)]
         for order in np.arange(len(truth)), np.argsort(truth, kind="stable"):
