@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from sklearn.cluster import KMeans, MiniBatchKMeans
-from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import StandardScaler
 
 CHUNK_ROWS = 200_000
@@ -40,16 +40,6 @@ def _two_passes(chunks, out, k):
     with Path(out).open("w") as file:
         for number, (frame, rows) in enumerate(chunks()):
             frame.assign(cluster=model.predict(rows)).to_csv(file, index=False, header=not number)
-
-
-def streamed_baskets(path, out, k):
-    hasher = HashingVectorizer(n_features=1 << 16, norm=None, alternate_sign=False, **AS_ITEMS)
-
-    def chunks():
-        for frame in _lines(path, chunksize=CHUNK_ROWS):
-            yield frame, hasher.transform(frame["basket"])
-
-    _two_passes(chunks, out, k)
 
 
 def streamed_table(path, out, k):

@@ -161,6 +161,10 @@ def _papers() -> None:
     _beside_kmeans(f"`CABOSFV`, {count:,} x 200", coterie.CABOSFV().fit_predict, sets)
     boxes = loads.boxes(count)
     _beside_kmeans(f"`EntropyTrend`, {count:,} x 10", coterie.EntropyTrend().fit_predict, boxes)
+    header("`CABOSFV` on noisy sets", "Time", "Clusters")
+    for count in scaled(200_000), scaled(10**6):
+        seconds, model = best_of(partial(coterie.CABOSFV().fit, loads.blurred_sets(count)[0]))
+        row(f"{count:,} rows", duration(seconds), f"{model.n_clusters_:,}")
 
 
 def papers(threads):
