@@ -28,7 +28,8 @@ class CABOSFV(Streaming):
     Attributes
     ----------
     labels_ : ndarray of shape (n_rows,)
-        Clusters are numbered in order of creation. -1 is an outlier.
+        Clusters are numbered in order of creation. -1 is an outlier. `partial_fit` and `merge`
+        change no number: a cluster that becomes large enough takes the next one.
     n_clusters_ : int
     vectors_ : sequence of SparseFeatureVector, one for each cluster
 
@@ -56,9 +57,8 @@ class CABOSFV(Streaming):
 
     @property
     def vectors_(self) -> Sequence[SparseFeatureVector]:
-        """The sparse feature vector of each cluster."""
-        clusters = self._model.micro_clusters
-        return VectorList(clusters.vectors.take(clusters.kept))
+        """The sparse feature vector of each cluster, by number."""
+        return VectorList(self._model.micro_clusters.vectors, self._model.cluster_of)
 
 
 class EntropyTrend(Hierarchical):

@@ -1,13 +1,13 @@
 """What an update did to the clusters."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from coterie.explain.wording import count_text
 
-NOTABLE = 0.2  # the share of a cluster's earlier rows that makes a part of it
+NOTABLE = 0.2  # the share of a cluster's earlier rows that counts as a piece of it
 MOST_TOLD = 8  # of each kind of change
 
 
@@ -19,23 +19,21 @@ class Changes:
     new: dict[int, float]  # with how many rows
 
     @classmethod
-    def of(cls, overlap: np.ndarray, sizes: np.ndarray) -> Self:
-        """From the earlier rows by their cluster before and after, and the sizes after."""
-        before = overlap[:-1].sum(axis=1)
-        went = (overlap[:-1, :-1] > 0) & (overlap[:-1, :-1] >= NOTABLE * before[:, None])
-        split = {
-            old: np.flatnonzero(went[old]).tolist()
-            for old in np.flatnonzero(went.sum(axis=1) > 1).tolist()
-        }
-        joined = {
-            new: np.flatnonzero(went[:, new]).tolist()
-            for new in np.flatnonzero(went.sum(axis=0) > 1).tolist()
-        }
-        heirs = set(np.flatnonzero(went.any(axis=0)).tolist())
+    def of(cls, overlap: Any, sizes: np.ndarray) -> Self:
+        """From the earlier rows by their cluster before and after, and the sizes after.
+
+        `overlap` is an array, dense or sparse, and its last row and column are for no cluster.
+        """
+        least = NOTABLE * overlap.sum(axis=1)
+        olds, news = overlap[:-1, :-1].nonzero()
+        went = overlap[olds, news] >= least[olds] if len(olds) else olds > 0
+        olds, news = olds[went].tolist(), news[went].tolist()
+        split, joined, heirs = _several(olds, news), _several(news, olds), set(news)
         new = {
             each: sizes[each].item() for each in np.flatnonzero(sizes).tolist() if each not in heirs
         }
-        gains = {each: (sizes[each] - overlap[:, each].sum()).item() for each in sorted(heirs)}
+        earlier = overlap.sum(axis=0)
+        gains = {each: (sizes[each] - earlier[each]).item() for each in sorted(heirs)}
         grew = {
             each: round(gains[each], 2) for each in sorted(gains, key=lambda each: -gains[each])
         }
@@ -60,6 +58,14 @@ class Changes:
             more = [f"and {len(parts) - MOST_TOLD:,} more"] * (len(parts) > MOST_TOLD)
             told += [f"{kind}: {'; '.join(parts[:MOST_TOLD] + more)}."] * bool(parts)
         return told if self.new or self.reshaped else [*told, "No cluster is new, split or joined."]
+
+
+def _several(keys: list[int], values: list[int]) -> dict[int, list[int]]:
+    """The values of each key that has more than one."""
+    grouped: dict[int, list[int]] = {}
+    for key, value in sorted(zip(keys, values, strict=True)):
+        grouped.setdefault(key, []).append(value)
+    return {key: found for key, found in grouped.items() if len(found) > 1}
 
 
 def _listed(numbers: list[int]) -> str:

@@ -45,24 +45,39 @@ def merge(model: Fitted, other: Fitted) -> Fitted:
 
 
 def _continued(model: Fitted, vectors: Vectors, assignments: Labels | None, added: Tally) -> Fitted:
-    clusters, cluster_of = _keep_large(vectors, model.settings)
+    clusters, cluster_of = _keep_large(vectors, model.settings, model.cluster_of[:-1])
     return replace(
         model,
         micro_clusters=clusters,
         cluster_of=cluster_of,
         tally=model.tally + added,
         assignments=assignments,
+        overlap=_overlap(model, cluster_of),
     )
+
+
+def _overlap(model: Fitted, cluster_of: np.ndarray) -> Any:
+    """`Model.overlap`. It is sparse, since there can be a cluster for every other row."""
+    from scipy.sparse import csr_array
+
+    before, after = model.cluster_of, with_none(cluster_of[: len(model.cluster_of) - 1])
+    shape = before.max() + 2, cluster_of.max() + 2
+    return csr_array((model.tally.counts, (before % shape[0], after % shape[1])), shape)
 
 
 def _threshold(settings: Any) -> Fraction:
     return Fraction(str(settings.threshold))
 
 
-def _keep_large(vectors: Vectors, settings: Any) -> tuple[InitialClusters, np.ndarray]:
+def _keep_large(
+    vectors: Vectors, settings: Any, earlier: np.ndarray | tuple[()] = ()
+) -> tuple[InitialClusters, np.ndarray]:
+    """Clusters keep their `earlier` numbers, and those newly large enough take the next ones."""
     clusters = InitialClusters(vectors, str(_threshold(settings)), int(settings.min_cluster_size))
     cluster_of = np.full(vectors.n_micro_clusters, -1)
-    cluster_of[clusters.kept] = np.arange(len(clusters.kept))
+    cluster_of[: len(earlier)] = earlier
+    new = clusters.kept[cluster_of[clusters.kept] < 0]
+    cluster_of[new] = cluster_of.max(initial=-1) + 1 + np.arange(len(new))
     return clusters, with_none(cluster_of)
 
 

@@ -39,7 +39,7 @@ class Model(Generic[M]):
     earlier_explanation: Explanation | None = None  # of a loaded model that has taken in rows
     reading: Mapping[str, Any] = field(default_factory=dict)  # how its file of rows was read
     names: Mapping[int, str] = field(default_factory=dict)  # that the user gave, by cluster
-    overlap: np.ndarray | None = None  # after an update: earlier rows by number before and after
+    overlap: Any = None  # after an update: earlier rows by number before and after, maybe sparse
     is_pinned: bool = False  # the user has named or combined clusters, so no update redraws them
 
     @cached_property

@@ -14,11 +14,17 @@ from tests.methods.cabosfv import reference
 PATHS = {
     "bitsets": [(narrow, "MOST_CLUSTERS", 128)],
     "bitsets, then the index": [(narrow, "MOST_CLUSTERS", 3)],
-    "lists": [(narrow, "MOST_CLUSTERS", 0), (scan, "POSTING_COST", 0.0)],
-    "planes": [(narrow, "MOST_CLUSTERS", 0), (scan, "POSTING_COST", 1e9)],
+    "lists": [(narrow, "MOST_CLUSTERS", 0), (scan, "COSTS", (0.0, 1e9, 1e9))],
+    "planes": [(narrow, "MOST_CLUSTERS", 0), (scan, "COSTS", (1e9, 0.0, 1e9))],
+    "prefixes": [(narrow, "MOST_CLUSTERS", 0), (scan, "COSTS", (1e9, 1e9, 0.0))],
+    "prefixes for long rows": [
+        (narrow, "MOST_CLUSTERS", 0),
+        (scan, "COSTS", (1e9, 1e9, 0.0)),
+        (scan, "SHORT_SHARE", 0.5),
+    ],
     "folded planes": [
         (narrow, "MOST_CLUSTERS", 0),
-        (scan, "POSTING_COST", 1e9),
+        (scan, "COSTS", (1e9, 0.0, 1e9)),
         (scan, "MOST_FOLDED", 4),
     ],
 }
@@ -88,6 +94,16 @@ def test_large_shapes_equal_the_reference(path, n_rows, n_items, length, thresho
         set(cores[core][random.random(length) < random.uniform(0.6, 1.1)].tolist())
         for core in np.concatenate([np.arange(n_rows), random.integers(n_rows, size=n_rows // 3)])
     ]
+    assert CABOSFV(threshold).fit(rows).labels_.tolist() == reference.fit(rows, threshold)[0]
+
+
+@pytest.mark.parametrize("threshold", [0.3, 0.5, 0.8])
+def test_noisy_rows_equal_the_reference(path, threshold):
+    random = np.random.default_rng(0)
+    own = 6 * random.integers(3, size=(300, 1)) + np.arange(6)
+    strays = random.integers(18, 150, size=(300, 8))
+    own = np.where(random.random(own.shape) < 0.2, strays[:, :6], own)
+    rows = [set(row) for row in np.hstack([own, strays[:, 6:]]).tolist()]
     assert CABOSFV(threshold).fit(rows).labels_.tolist() == reference.fit(rows, threshold)[0]
 
 

@@ -1,8 +1,12 @@
 """Steps 2 to 4 for any number of items and clusters.
 
-Two filters find the clusters that a row might join, and each row takes the cheaper: lists of the
-clusters that share each item, or a count of shared items for 512 clusters at once, in bit planes.
-Both only overestimate, and every candidate is then measured exactly.
+Three filters find the clusters that a row might join, and each row takes the cheapest: lists of
+the clusters that share each item, a count of shared items for 512 clusters at once in bit planes,
+or lists of the clusters that have each item in their prefix. All only overestimate, and every
+candidate is then measured exactly.
+
+The bounds come from the rule for joining, union - overlap <= threshold * (size + 1) * overlap.
+With slack = 1 + threshold * (size + 1), that is union <= slack * overlap.
 """
 
 from math import ceil
@@ -14,6 +18,7 @@ from coterie.kernels.jit import inner_kernel, kernel, lean_kernel
 from coterie.kernels.simd import (
     LINE_BITS,
     LINE_WORDS,
+    count_ones,
     load_line,
     lowest_one,
     prefetch_line,
@@ -27,27 +32,51 @@ N_FIELDS = 6
 # What `scan` does with each vector.
 JOIN, LOOK_UP, ADD = range(3)
 
+IS_KEPT, REGRET = range(2)  # the entries of `Index.planes`
+PLANES_COST = 500  # keeping a cluster in the planes takes as long as reading this many lines
 PLANES = 8  # bits of a count, so the filter can ask for up to 255 shared items
 # A cluster's least overlap is kept for rows of these lengths. Others round down to one.
 LENGTHS = np.unique(np.geomspace(1, 500, 32).round()).astype(np.int64)
 # A block of 512 clusters has these lines: one of zeros, planes for each length, then folded items.
 FIRST_ITEM_LINE = 1 + PLANES * len(LENGTHS)
 
+# A larger cluster is listed once under all its shared items, since each join outdates a prefix.
+MOST_PREFIXED_ROWS, MOST_PREFIXED_ITEMS = 32, 128
+# A prefix's posting is two words. From the lowest bit, they hold how many shared items a row may
+# miss, the cluster's number, and a signature: the cluster's shared items, hashed to bits.
+NUMBER_AT, SIGNATURE_AT = 7, 38
+ALLOWANCE, NUMBER = (1 << NUMBER_AT) - 1, (1 << SIGNATURE_AT - NUMBER_AT) - 1
+
+PROBE_COST = 4  # a look-up in a hash set takes as long as reading this many of its slots
 AHEAD = 4  # candidates that are measured in the time of one fetch from memory
+
+Costs = tuple[float, float, float]  # of a posting, a line of the planes, and a prefix's posting
 
 _EMPTY = -1
 _IN_SOME, _IN_ALL = 1, 3  # marks of the items of the vector in hand
+
+
+class Prefixes(NamedTuple):
+    """A cluster's prefix is its rarest items, so many that no row can join without one of them."""
+
+    shortest: int  # that holds for rows of at least this length
+    counts: np.ndarray  # int64 by item: the rows that have it
+    lists: np.ndarray  # int64 (items, 3): where each item's postings start, stop and must stop
+    bits: np.ndarray  # uint64 (items, 2): each item's bit of a signature
+    postings: np.ndarray  # uint64, in pairs: clusters that have had the item in their prefix
 
 
 class Index(NamedTuple):
     clusters: np.ndarray  # int64 (capacity, N_FIELDS)
     pool: np.ndarray  # int32: each cluster's list of shared items and hash set of varying ones
     used: np.ndarray  # int64: how many clusters, and how much of the pool
+    planes: np.ndarray  # int64: whether they are kept, and until then the time they would have saved
     lists: np.ndarray  # int64 (items, 2): where each item's postings start and stop
     postings: np.ndarray  # int32: clusters that shared the item when they were made
     lines: np.ndarray  # uint64, in blocks
     n_folded: int  # a power of two; items that are equal modulo this have one line
     threshold: float
+    prefixes: Prefixes
 
 
 class Scratch(NamedTuple):
@@ -56,6 +85,7 @@ class Scratch(NamedTuple):
     candidates: np.ndarray  # int32
     offsets: np.ndarray  # int64: the row's lines within a block
     passed: np.ndarray  # uint64: one line
+    choices: np.ndarray  # int64: the items that a prefix may yet take
 
 
 @inner_kernel
@@ -101,26 +131,34 @@ def _set_bit(index: Index, number: int, line: int, value: int) -> None:
 
 @inner_kernel
 def _set_item_bits(index: Index, number: int, value: Any) -> None:
+    if not index.planes[IS_KEPT]:
+        return
     cluster = index.clusters[number]
     for at in range(cluster[SHARED_AT], cluster[SHARED_AT] + cluster[N_SHARED]):
         _set_bit(index, number, FIRST_ITEM_LINE + (index.pool[at] & (index.n_folded - 1)), value)
 
 
 @inner_kernel
-def _counter_start(threshold: float, size: int, n_shared: int, n_varying: int, length: int) -> int:
-    """Where a count must start, to overflow once a row shares enough items to join.
-
-    Joining needs union <= overlap * slack, where slack = 1 + threshold * (size + 1). The union
-    is at least the cluster's own, and at least n_shared + length - overlap.
-    """
+def _least_overlap(threshold: float, size: int, n_shared: int, n_varying: int, length: int) -> int:
+    """How many of a cluster's shared items a row must have, to join it."""
     slack = 1 + threshold * (size + 1)
+    # slack * overlap >= union >= max(n_shared + n_varying, n_shared + length - overlap)
     least = max((n_shared + n_varying) / slack, (n_shared + length) / (slack + 1))
-    return max((1 << PLANES) - max(ceil(least - 1e-6), 1), 1) if size else 0
+    return max(ceil(least - 1e-6), 1)
+
+
+@inner_kernel
+def _counter_start(threshold: float, size: int, n_shared: int, n_varying: int, length: int) -> int:
+    """Where a count must start, to overflow once a row shares enough items to join."""
+    least = _least_overlap(threshold, size, n_shared, n_varying, length)
+    return max((1 << PLANES) - least, 1) if size else 0
 
 
 @inner_kernel
 def _update_planes(index: Index, number: int, size: int, n_shared: int, n_varying: int) -> None:
     """Rewrite the bits that differ from those of the cluster as it was, given here."""
+    if not index.planes[IS_KEPT]:
+        return
     now = index.clusters[number]
     for level in range(len(LENGTHS) - 1, -1, -1):
         old = _counter_start(index.threshold, size, n_shared, n_varying, LENGTHS[level])
@@ -134,6 +172,14 @@ def _update_planes(index: Index, number: int, size: int, n_shared: int, n_varyin
             plane = lowest_one(changed)
             _set_bit(index, number, 1 + level * PLANES + plane, new >> plane & 1)
             changed &= changed - 1
+
+
+@inner_kernel
+def _start_planes(index: Index) -> None:
+    index.planes[IS_KEPT], none = True, np.int64(0)
+    for number in range(index.used[0]):
+        _set_item_bits(index, number, np.int64(1))
+        _update_planes(index, number, none, none, none)
 
 
 @inner_kernel
@@ -203,6 +249,122 @@ def _filter_by_lists(index: Index, scratch: Scratch, items: np.ndarray) -> int:
 
 
 @inner_kernel
+def _signature(prefixes: Prefixes, items: np.ndarray) -> tuple[Any, Any]:
+    low = high = np.uint64(0)
+    for item in items:
+        low, high = low | prefixes.bits[item, 0], high | prefixes.bits[item, 1]
+    return low, high
+
+
+@inner_kernel
+def _has_prefix(cluster: np.ndarray) -> bool:
+    n_items = cluster[N_SHARED] + cluster[N_VARYING]
+    return bool(cluster[SIZE] <= MOST_PREFIXED_ROWS and n_items <= MOST_PREFIXED_ITEMS)
+
+
+@inner_kernel
+def _post(prefixes: Prefixes, item: int, low: Any, high: Any) -> None:
+    _, at, end = prefixes.lists[item]
+    if at < end:  # rows that have the item of a full list take another filter
+        prefixes.postings[2 * at], prefixes.postings[2 * at + 1] = low, high
+        prefixes.lists[item, 1] += 1
+
+
+@inner_kernel
+def _post_prefix(index: Index, choices: np.ndarray, number: int) -> None:
+    """List a cluster under its prefix. Its earlier postings stay, and only add candidates."""
+    prefixes, pool, cluster = index.prefixes, index.pool, index.clusters[number]
+    size, n_shared, n_varying = cluster[SIZE], cluster[N_SHARED], cluster[N_VARYING]
+    shared = pool[cluster[SHARED_AT] : cluster[SHARED_AT] + n_shared]
+    if not _has_prefix(cluster):
+        for item in shared:
+            _post(prefixes, np.int64(item), np.uint64(number << NUMBER_AT), np.uint64(0))
+        return
+    least = _least_overlap(index.threshold, size, n_shared, n_varying, prefixes.shortest)
+    low, high = _signature(prefixes, shared)
+    low |= np.uint64(number << NUMBER_AT | max(n_shared - least, 0))
+    # Each choice is an item's count and then the item, so the rarest is the least.
+    for at in range(n_shared):
+        choices[at] = prefixes.counts[shared[at]] << 32 | shared[at]
+    n_choices, taken = n_shared, (1 << 63) - 1
+    for item in pool[cluster[VARYING_AT] : cluster[VARYING_AT] + cluster[VARYING_SLOTS]]:
+        choices[n_choices] = prefixes.counts[item] << 32 | item
+        n_choices += item != _EMPTY
+    # A row that misses s shared and v varying items has union >= length + s + v, and overlap
+    # n_shared - s. So joining needs (slack + 1) * s + v <= slack * n_shared - length.
+    slack = 1 + index.threshold * (size + 1)
+    spare, may_miss = slack * n_shared - prefixes.shortest + 1e-6, n_shared - least
+    while spare >= 0 and may_miss >= 0:
+        rarest = cheapest = np.int64(0)
+        for at in range(n_shared):
+            rarest = at if choices[at] < choices[rarest] else rarest
+        for at in range(n_shared, n_choices):
+            cheapest = at if not cheapest or choices[at] < choices[cheapest] else cheapest
+        if cheapest and choices[cheapest] * (slack + 1) < choices[rarest]:
+            rarest, spare = cheapest, spare - 1
+        else:
+            spare, may_miss = spare - slack - 1, may_miss - 1
+        _post(prefixes, choices[rarest] & 0xFFFFFFFF, low, high)
+        choices[rarest] = taken
+
+
+@inner_kernel
+def _filter_by_prefixes(index: Index, scratch: Scratch, items: np.ndarray) -> int:
+    lists, postings = index.prefixes.lists, index.prefixes.postings
+    candidates, found = scratch.candidates, 0
+    low, high = _signature(index.prefixes, items)
+    lacks_low, lacks_high = ~(low | np.uint64((1 << SIGNATURE_AT) - 1)), ~high
+    for item in items:
+        for line in range(4):
+            prefetch_line(postings, 2 * lists[item, 0] + line * LINE_WORDS)
+    for item in items:
+        for first in range(lists[item, 0], lists[item, 1], 64):
+            bits, words = np.uint64(0), postings[2 * first :]
+            for at in range(min(64, lists[item, 1] - first)):
+                # Each bit that the cluster has and the row lacks is another shared item missed.
+                low, high = words[np.uint64(2 * at)], words[np.uint64(2 * at + 1)]
+                missed = count_ones(low & lacks_low) + count_ones(high & lacks_high)
+                bits |= np.uint64(missed <= np.int64(low) & ALLOWANCE) << np.uint64(at)
+            while bits:
+                number = np.uint32(np.int64(words[2 * lowest_one(bits)]) >> NUMBER_AT & NUMBER)
+                prefetch_line(index.clusters, number * N_FIELDS)
+                candidates[found] = number
+                found += scratch.overlaps[number] == 0
+                scratch.overlaps[number] = len(items)
+                bits &= bits - np.uint64(1)
+    for at in range(min(found, 2 * AHEAD)):
+        prefetch_line(index.pool, index.clusters[candidates[at], SHARED_AT])
+    return found
+
+
+@inner_kernel
+def _filter(
+    index: Index, scratch: Scratch, size: int, items: np.ndarray, n_shared: int, costs: Costs
+) -> int:
+    """Put the candidates in the scratch, by the cheapest filter, and count them."""
+    by_lists = by_prefixes = 0.0
+    for item in items[:n_shared]:
+        first, stop, end = index.prefixes.lists[item]
+        by_lists += costs[0] * (index.lists[item, 1] - index.lists[item, 0])
+        by_prefixes += costs[2] * (stop - first) if stop < end else np.inf
+    by_planes = costs[1] * (index.used[0] // LINE_BITS + 1) * (len(items) + 2 * PLANES)
+    # The bounds of the other two are for a single row, of a length that they were made for.
+    if size > 1 or len(items) < index.prefixes.shortest:
+        by_prefixes = np.inf
+    saved = min(by_lists, by_prefixes) - by_planes
+    if size == 1 and len(items) <= LENGTHS[-1] and saved > 0:
+        if not index.planes[IS_KEPT]:  # they are made once they would have paid for themselves
+            index.planes[REGRET] += saved
+            if index.planes[REGRET] > PLANES_COST * index.used[0]:
+                _start_planes(index)
+        if index.planes[IS_KEPT]:
+            return _filter_by_planes(index, scratch, items)
+    if by_prefixes < by_lists:
+        return _filter_by_prefixes(index, scratch, items)
+    return _filter_by_lists(index, scratch, items[:n_shared])
+
+
+@inner_kernel
 def _is_worse(n_seen: int, overlap: int, size: int, above: int, below: int) -> bool:
     """Whether a merge's dissimilarity is over `above / below`."""
     return (n_seen - overlap) * below > above * size * overlap
@@ -216,18 +378,11 @@ def _best_cluster(
     items: np.ndarray,
     n_shared: int,
     limit: tuple[int, int],
-    posting_cost: float,
+    costs: Costs,
 ) -> tuple[int, int]:
     """Step 3: the cluster with the least dissimilarity after a merge, and its union's size."""
-    pool, marks, n_postings = index.pool, scratch.marks, 0
-    for at in range(n_shared):
-        n_postings += index.lists[items[at], 1] - index.lists[items[at], 0]
-    n_lines = (index.used[0] // LINE_BITS + 1) * (len(items) + 2 * PLANES)
-    # The planes assume a single row, and one much longer than they can count passes every cluster.
-    if size == 1 and len(items) <= LENGTHS[-1] and n_postings * posting_cost > n_lines:
-        found = _filter_by_planes(index, scratch, items)
-    else:
-        found = _filter_by_lists(index, scratch, items[:n_shared])
+    pool, marks = index.pool, scratch.marks
+    found = _filter(index, scratch, size, items, n_shared, costs)
     best, best_seen, (above, below) = -1, 0, limit
     for candidate in range(found):
         if candidate + 2 * AHEAD < found:
@@ -238,6 +393,7 @@ def _best_cluster(
         scratch.overlaps[number] = 0
         merged, own = cluster[SIZE] + size, cluster[N_SHARED] + cluster[N_VARYING]
         overlap = min(counted if counted else n_shared, cluster[N_SHARED])
+        # The union holds the cluster, the vector, and the shared items of both.
         least = max(own, len(items), cluster[N_SHARED] + n_shared - overlap)
         if _is_worse(least, overlap, merged, above, below):
             continue
@@ -246,10 +402,15 @@ def _best_cluster(
         for at in range(first, first + np.uint64(cluster[N_SHARED])):
             mark: Any = np.int64(marks[np.uint32(pool[at])])
             overlap, in_both = overlap + (mark >> 1), in_both + (mark & 1)
+        # It also holds the cluster's shared items together with the vector.
         least = max(own, cluster[N_SHARED] + len(items) - in_both)
         if not overlap or _is_worse(least, overlap, merged, above, below):
             continue
-        if cluster[N_VARYING] and in_both < len(items):
+        if cluster[VARYING_SLOTS] <= PROBE_COST * len(items):
+            first = np.uint64(cluster[VARYING_AT])
+            for at in range(first, first + np.uint64(cluster[VARYING_SLOTS])):
+                in_both += marks[np.uint32(max(pool[at], 0))] & (pool[at] != _EMPTY)
+        elif in_both < len(items):
             for item in items:
                 slot = _slot(pool, cluster[VARYING_AT], cluster[VARYING_SLOTS], item)
                 in_both += pool[slot] != _EMPTY
@@ -314,9 +475,9 @@ def scan(
     vectors: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
     span: tuple[int, int],
     limit: tuple[int, int],
-    posting_cost: float,
+    costs: Costs,
     action: int,
-    parts: np.ndarray,
+    assignments: np.ndarray,
 ) -> int:
     """Place a span of vectors in turn. Returns where it stopped: early if the index is full."""
     sizes, n_shared, starts, indices = vectors
@@ -327,7 +488,7 @@ def scan(
             marks[np.uint32(items[at])] = _IN_ALL if at < n_shared[row] else _IN_SOME
         if action != ADD and len(items):
             best, n_seen = _best_cluster(
-                index, scratch, sizes[row], items, n_shared[row], limit, posting_cost
+                index, scratch, sizes[row], items, n_shared[row], limit, costs
             )
         if action != LOOK_UP and len(items):
             n_seen = max(n_seen, len(items))
@@ -335,12 +496,15 @@ def scan(
             is_full |= index.used[1] + 5 * n_seen > len(index.pool)
             if not is_full:
                 best = _create(index, items, n_shared[row]) if best < 0 else best
+                had_prefix = not index.clusters[best, SIZE] or _has_prefix(index.clusters[best])
                 _join(index, marks, best, sizes[row], items, n_seen)
+                if had_prefix and len(index.prefixes.postings):
+                    _post_prefix(index, scratch.choices, best)
         for item in items:
             marks[np.uint32(item)] = 0
         if is_full:
             return row
-        parts[row] = best
+        assignments[row] = best
     return span[1]
 
 

@@ -20,10 +20,10 @@ def scan_narrow(
     shared: np.ndarray,
     seen: np.ndarray,
     n_clusters: int,
-    parts: np.ndarray,
+    assignments: np.ndarray,
 ) -> tuple[int, int]:
     """Place rows until the clusters' arrays are full. Returns the rows done and the clusters."""
-    for row in range(len(parts)):
+    for row in range(len(assignments)):
         r0 = r1 = r2 = r3 = np.uint64(0)
         for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
             item = np.uint32(indices[entry])
@@ -41,14 +41,14 @@ def scan_narrow(
             best = cluster if wins else best
             above, below = (varying, weight) if wins else (above, below)
         if not (r0 | r1 | r2 | r3):
-            parts[row] = -1
+            assignments[row] = -1
             continue
         if best == len(sizes):
             return row, n_clusters
         n_clusters += best == n_clusters
-        parts[row] = best
+        assignments[row] = best
         sizes[best] += 1
         for word in range(WORDS):
             shared[best, word] &= bits[word]
             seen[best, word] |= bits[word]
-    return len(parts), n_clusters
+    return len(assignments), n_clusters

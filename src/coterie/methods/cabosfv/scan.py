@@ -7,15 +7,17 @@ import numpy as np
 
 from coterie.data import progress
 from coterie.data.baskets import Baskets
-from coterie.kernels.groupby import looked_up
+from coterie.data.hashing import splitmix
+from coterie.kernels.groupby import count_by, looked_up
 from coterie.kernels.simd import LINE_BITS, LINE_WORDS
 from coterie.kernels.threads import map_blocks
 from coterie.methods.cabosfv import indexed, narrow
-from coterie.methods.cabosfv.indexed import N_SHARED, N_VARYING, SIZE, Index, Scratch
-from coterie.methods.cabosfv.vector import Vectors
+from coterie.methods.cabosfv.indexed import N_SHARED, N_VARYING, SIZE, Index, Prefixes, Scratch
+from coterie.methods.cabosfv.vector import MOST_ROWS, Vectors
 
 MOST_FOLDED = 2048  # item lines in a block: 256 bytes a cluster, and a common fingerprint's width
-POSTING_COST = 5.0  # a posting costs about as much as this many lines of the bit planes
+COSTS = 5.0, 1.0, 0.5  # in time: a posting, a line of the bit planes, and a prefix's posting
+SHORT_SHARE = 0.01  # of rows, that prefixes need not serve: a shorter row needs longer prefixes
 SPAN = 8192  # rows between chances to report progress and to be interrupted
 
 Arrays = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # the first fields of `Vectors`
@@ -68,7 +70,7 @@ class Finder:
 
     def __init__(self, clusters: Vectors, threshold: Fraction) -> None:
         self.items, self.threshold = clusters.items, threshold
-        self.index = _index(clusters, np.empty(0, np.int32), threshold)
+        self.index = _index(clusters, _arrays(Vectors.none(clusters.items)), threshold)
 
     def __call__(self, rows: Baskets) -> np.ndarray:
         indices = rows.indices_in(self.items)
@@ -143,7 +145,7 @@ def _scan_narrow(
 def _scan_indexed(
     clusters: Vectors, arrays: Arrays, threshold: Fraction, assignments: np.ndarray
 ) -> Vectors:
-    index = _index(clusters, arrays[3], threshold)
+    index = _index(clusters, arrays, threshold)
     index = _fill(
         index, arrays, exact_limit(threshold, len(clusters.items)), indexed.JOIN, assignments
     )
@@ -156,23 +158,40 @@ def _scan_indexed(
     )
 
 
-def _index(clusters: Vectors, coming: np.ndarray, threshold: Fraction) -> Index:
-    """An index of these clusters, whose lists have room for the `coming` items."""
+def _index(clusters: Vectors, coming: Arrays, threshold: Fraction) -> Index:
+    """An index of these clusters, whose lists have room for the `coming` vectors."""
     n_items = len(clusters.items) + 1  # the last stands for any unseen item
-    room = np.bincount(clusters.indices, minlength=n_items) + np.bincount(coming, minlength=n_items)
+    room = count_by(clusters.indices, n_items - 1) + count_by(coming[3], n_items - 1)
     firsts = np.cumsum(room) - room
     index = Index(
         clusters=np.zeros((0, indexed.N_FIELDS), np.int64),
         pool=np.empty(0, np.int32),
         used=np.zeros(2, np.int64),
+        planes=np.array([not len(coming[0]), 0]),  # threads that look rows up must change nothing
         lists=np.column_stack([firsts, firsts]),
         postings=np.empty(room.sum(), np.int32),
         lines=np.zeros(0, np.uint64),
         n_folded=min(MOST_FOLDED, 1 << (n_items - 1).bit_length()),
-        threshold=float(threshold),
+        threshold=float(min(threshold, MOST_ROWS)),
+        prefixes=_prefixes(room, coming[1][coming[0] == 1]),
     )
     places = np.empty(clusters.n_micro_clusters, np.int32)
     return _fill(index, _arrays(clusters), (0, 1), indexed.ADD, places)
+
+
+def _prefixes(counts: np.ndarray, lengths: np.ndarray) -> Prefixes:
+    """Empty lists for rows of these lengths. If there are no rows, the lists have no room."""
+    shortest = np.bincount(lengths[lengths > 0]).cumsum().searchsorted(SHORT_SHARE * len(lengths))
+    room = (2 * counts + 1) * bool(len(lengths))  # a cluster is listed anew at each join
+    ends = np.cumsum(room)
+    places = indexed.SIGNATURE_AT + splitmix(np.arange(len(counts))) % (128 - indexed.SIGNATURE_AT)
+    return Prefixes(
+        shortest=int(shortest),
+        counts=np.minimum(counts, 1 << 30),
+        lists=np.column_stack([ends - room, ends - room, ends]),
+        bits=(places[:, None] // 64 == [0, 1]) << places[:, None] % 64,
+        postings=np.empty(2 * ends[-1], np.uint64),
+    )
 
 
 def _fill(
@@ -203,8 +222,9 @@ def _run(
         candidates=np.empty(len(index.clusters) + 1, np.int32),
         offsets=np.empty(longest + 3, np.int64),
         passed=np.empty(LINE_WORDS, np.uint64),
+        choices=np.empty(indexed.MOST_PREFIXED_ITEMS + 1, np.int64),
     )
-    return indexed.scan(index, scratch, arrays, span, limit, POSTING_COST, action, assignments)
+    return indexed.scan(index, scratch, arrays, span, limit, COSTS, action, assignments)
 
 
 def _grown(index: Index) -> Index:
@@ -214,9 +234,8 @@ def _grown(index: Index) -> Index:
     n_blocks = max(1, 2 * len(index.clusters) // LINE_BITS)
     n_words = n_blocks * (indexed.FIRST_ITEM_LINE + index.n_folded) * LINE_WORDS
     clusters = _extended(index.clusters.ravel(), n_blocks * LINE_BITS * indexed.N_FIELDS)
-    return index._replace(
-        clusters=clusters.reshape(-1, indexed.N_FIELDS), lines=_extended(index.lines, n_words)
-    )
+    lines = _extended(index.lines[: None if index.planes[indexed.IS_KEPT] else 0], n_words)
+    return index._replace(clusters=clusters.reshape(-1, indexed.N_FIELDS), lines=lines)
 
 
 def _extended(array: np.ndarray, length: int) -> np.ndarray:

@@ -91,11 +91,12 @@ class Vectors(State):
 class VectorList(Sequence[SparseFeatureVector]):
     """Makes each vector when it is asked for, since there can be one for every row."""
 
-    def __init__(self, vectors: Vectors) -> None:
-        self._vectors = vectors
+    def __init__(self, vectors: Vectors, cluster_of: np.ndarray) -> None:
+        self._vectors, self._by_cluster = vectors, cluster_of.argsort()
+        self._starts = np.bincount(cluster_of + 1).cumsum()
 
     def __len__(self) -> int:
-        return self._vectors.n_micro_clusters
+        return len(self._starts) - 1
 
     @overload
     def __getitem__(self, position: int) -> SparseFeatureVector: ...
@@ -104,7 +105,11 @@ class VectorList(Sequence[SparseFeatureVector]):
     def __getitem__(self, position: int | slice) -> SparseFeatureVector | list[SparseFeatureVector]:
         if isinstance(position, slice):
             return [self[each] for each in range(len(self))[position]]
-        one = self._vectors.take(np.array([position]))
-        (items,), n_shared = one.unions, one.n_shared[0]
-        shared, varying = frozenset(items[:n_shared]), frozenset(items[n_shared:])
-        return SparseFeatureVector(int(one.sizes[0]), shared, varying)
+        cluster = range(len(self))[position]
+        # Clusters that the user has combined add up, and leave numbers that have no rows.
+        own = self._vectors.take(self._by_cluster[slice(*self._starts[cluster : cluster + 2])])
+        vectors = [
+            SparseFeatureVector(int(size), frozenset(items[:n_shared]), frozenset(items[n_shared:]))
+            for size, n_shared, items in zip(own.sizes, own.n_shared, own.unions, strict=True)
+        ]
+        return sum(vectors[1:], vectors[0]) if vectors else SparseFeatureVector(0, frozenset())
