@@ -1,14 +1,17 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coterie.methods.entropy.column import ColumnTree
+from coterie.methods.entropy import motion
+from coterie.methods.entropy.column import ColumnDendrogram
 from tests.methods.entropy import reference
 
 
 def assert_same_levels(values, tolerance, n_intervals=1000):
-    tree = ColumnTree(np.array(values, float), tolerance, n_intervals, 1)
+    tree = ColumnDendrogram(np.array(values, float), tolerance, n_intervals, 1)
     expected = reference.levels(values, tolerance)
     assert tree.n_levels == len(expected) or tree.ends[-1] + 1 >= n_intervals
     for level, (entropy, cuts) in enumerate(expected[: tree.n_levels]):
@@ -42,7 +45,7 @@ def test_densities_are_compared_past_the_precision_of_floats():
 @pytest.mark.parametrize("exponent", [-1070, -950, 950, 1015])
 def test_the_ends_of_the_float_range_keep_their_tree(exponent):
     values = np.random.default_rng(0).integers(-100, 100, 40) * 2.0
-    plain, scaled = (ColumnTree(np.ldexp(values, e), 0, 100, 1) for e in (0, exponent))
+    plain, scaled = (ColumnDendrogram(np.ldexp(values, e), 0, 100, 1) for e in (0, exponent))
     assert np.ldexp(scaled.cuts, -exponent).tolist() == plain.cuts.tolist()
     share = np.mean(values < plain.cuts[0])
     assert scaled.entropy(1) == pytest.approx(plain.entropy(1) + share * exponent * np.log(2))
@@ -51,9 +54,22 @@ def test_the_ends_of_the_float_range_keep_their_tree(exponent):
 def test_a_cut_parts_adjacent_floats():
     lower = np.nextafter(1.0, 2)
     upper = np.nextafter(lower, 2)
-    assert ColumnTree(np.array([lower, upper]), 0, 10, 1).cuts.tolist() == [lower]
+    assert ColumnDendrogram(np.array([lower, upper]), 0, 10, 1).cuts.tolist() == [lower]
+
+
+@given(st.integers(0, 99), st.integers(1, 3000), st.sampled_from([1, 30, 1e6]))
+def test_the_sweep_gives_the_dendrogram_of_the_heap(seed, n_rows, scale):
+    values = (np.random.default_rng(seed).normal(size=n_rows) * scale).round()
+    swept = ColumnDendrogram(values.copy(), None, 256, 1)
+    with mock.patch.object(motion, "MOST_SWEPT", 0):
+        heaped = ColumnDendrogram(values.copy(), None, 256, 1)
+        entropies = [heaped.entropy(level) for level in range(swept.n_levels)]
+    assert swept.ends[-1] >= min(255, heaped.ends[-1])
+    assert swept.ends.tolist() == heaped.ends[: swept.n_levels].tolist()
+    assert swept.cuts.tolist() == heaped.cuts[: len(swept.cuts)].tolist()
+    assert [swept.entropy(level) for level in range(swept.n_levels)] == entropies
 
 
 def test_a_long_column_keeps_only_the_top_of_its_tree():
-    tree = ColumnTree(np.random.default_rng(0).random(50_000), 0, 256, 1)
+    tree = ColumnDendrogram(np.random.default_rng(0).random(50_000), 0, 256, 1)
     assert 255 <= len(tree.cuts) < 512

@@ -27,7 +27,7 @@ from coterie.kernels.simd import (
 
 # The columns of `Index.clusters`.
 SIZE, N_SHARED, N_VARYING, SHARED_AT, VARYING_AT, VARYING_SLOTS = range(6)
-N_FIELDS = 6
+N_FIELDS = 8  # with two to spare, so that a cluster is one cache line
 
 # What `scan` does with each vector.
 JOIN, LOOK_UP, ADD = range(3)
@@ -43,11 +43,12 @@ FIRST_ITEM_LINE = 1 + PLANES * len(LENGTHS)
 # A larger cluster is listed once under all its shared items, since each join outdates a prefix.
 MOST_PREFIXED_ROWS, MOST_PREFIXED_ITEMS = 32, 128
 # A prefix's posting is two words. From the lowest bit, they hold how many shared items a row may
-# miss, the cluster's number, and a signature: the cluster's shared items, hashed to bits.
+# miss, the cluster's number, and a signature: its shared items not yet posted, as bits.
 NUMBER_AT, SIGNATURE_AT = 7, 38
 ALLOWANCE, NUMBER = (1 << NUMBER_AT) - 1, (1 << SIGNATURE_AT - NUMBER_AT) - 1
 
 PROBE_COST = 4  # a look-up in a hash set takes as long as reading this many of its slots
+MOST_PREFETCHED = 128  # words of a list, after which the processor fetches ahead by itself
 AHEAD = 4  # candidates that are measured in the time of one fetch from memory
 
 Costs = tuple[float, float, float]  # of a posting, a line of the planes, and a prefix's posting
@@ -70,7 +71,9 @@ class Index(NamedTuple):
     clusters: np.ndarray  # int64 (capacity, N_FIELDS)
     pool: np.ndarray  # int32: each cluster's list of shared items and hash set of varying ones
     used: np.ndarray  # int64: how many clusters, and how much of the pool
-    planes: np.ndarray  # int64: whether they are kept, and until then the time they would have saved
+    planes: (
+        np.ndarray
+    )  # int64: whether they are kept, and until then the time they would have saved
     lists: np.ndarray  # int64 (items, 2): where each item's postings start and stop
     postings: np.ndarray  # int32: clusters that shared the item when they were made
     lines: np.ndarray  # uint64, in blocks
@@ -176,7 +179,7 @@ def _update_planes(index: Index, number: int, size: int, n_shared: int, n_varyin
 
 @inner_kernel
 def _start_planes(index: Index) -> None:
-    index.planes[IS_KEPT], none = True, np.int64(0)
+    index.planes[IS_KEPT], none = True, int(0.0)  # for a literal 0, numba would compile again
     for number in range(index.used[0]):
         _set_item_bits(index, number, np.int64(1))
         _update_planes(index, number, none, none, none)
@@ -249,21 +252,13 @@ def _filter_by_lists(index: Index, scratch: Scratch, items: np.ndarray) -> int:
 
 
 @inner_kernel
-def _signature(prefixes: Prefixes, items: np.ndarray) -> tuple[Any, Any]:
-    low = high = np.uint64(0)
-    for item in items:
-        low, high = low | prefixes.bits[item, 0], high | prefixes.bits[item, 1]
-    return low, high
-
-
-@inner_kernel
 def _has_prefix(cluster: np.ndarray) -> bool:
     n_items = cluster[N_SHARED] + cluster[N_VARYING]
     return bool(cluster[SIZE] <= MOST_PREFIXED_ROWS and n_items <= MOST_PREFIXED_ITEMS)
 
 
 @inner_kernel
-def _post(prefixes: Prefixes, item: int, low: Any, high: Any) -> None:
+def _post(prefixes: Prefixes, item: Any, low: Any, high: Any) -> None:
     _, at, end = prefixes.lists[item]
     if at < end:  # rows that have the item of a full list take another filter
         prefixes.postings[2 * at], prefixes.postings[2 * at + 1] = low, high
@@ -281,8 +276,6 @@ def _post_prefix(index: Index, choices: np.ndarray, number: int) -> None:
             _post(prefixes, np.int64(item), np.uint64(number << NUMBER_AT), np.uint64(0))
         return
     least = _least_overlap(index.threshold, size, n_shared, n_varying, prefixes.shortest)
-    low, high = _signature(prefixes, shared)
-    low |= np.uint64(number << NUMBER_AT | max(n_shared - least, 0))
     # Each choice is an item's count and then the item, so the rarest is the least.
     for at in range(n_shared):
         choices[at] = prefixes.counts[shared[at]] << 32 | shared[at]
@@ -295,28 +288,37 @@ def _post_prefix(index: Index, choices: np.ndarray, number: int) -> None:
     slack = 1 + index.threshold * (size + 1)
     spare, may_miss = slack * n_shared - prefixes.shortest + 1e-6, n_shared - least
     while spare >= 0 and may_miss >= 0:
-        rarest = cheapest = np.int64(0)
+        rarest = cheapest = 0
         for at in range(n_shared):
             rarest = at if choices[at] < choices[rarest] else rarest
         for at in range(n_shared, n_choices):
             cheapest = at if not cheapest or choices[at] < choices[cheapest] else cheapest
+        # A row is tested at the first item that it has, so it has missed those taken before.
+        low = np.uint64(number << NUMBER_AT | int(min(may_miss, spare / (slack + 1))))
+        high = np.uint64(0)
         if cheapest and choices[cheapest] * (slack + 1) < choices[rarest]:
             rarest, spare = cheapest, spare - 1
         else:
             spare, may_miss = spare - slack - 1, may_miss - 1
-        _post(prefixes, choices[rarest] & 0xFFFFFFFF, low, high)
-        choices[rarest] = taken
+        item, choices[rarest] = choices[rarest] & 0xFFFFFFFF, taken
+        for at in range(n_shared):
+            is_left, bits = np.uint64(choices[at] != taken), prefixes.bits[np.uint32(shared[at])]
+            low, high = low | bits[0] * is_left, high | bits[1] * is_left
+        _post(prefixes, item, low, high)
 
 
 @inner_kernel
 def _filter_by_prefixes(index: Index, scratch: Scratch, items: np.ndarray) -> int:
     lists, postings = index.prefixes.lists, index.prefixes.postings
     candidates, found = scratch.candidates, 0
-    low, high = _signature(index.prefixes, items)
+    low = high = np.uint64(0)
+    for item in items:
+        low, high = low | index.prefixes.bits[item, 0], high | index.prefixes.bits[item, 1]
     lacks_low, lacks_high = ~(low | np.uint64((1 << SIGNATURE_AT) - 1)), ~high
     for item in items:
-        for line in range(4):
-            prefetch_line(postings, 2 * lists[item, 0] + line * LINE_WORDS)
+        stop = min(2 * lists[item, 1], 2 * lists[item, 0] + MOST_PREFETCHED)
+        for at in range(2 * lists[item, 0], stop, LINE_WORDS):
+            prefetch_line(postings, at)
     for item in items:
         for first in range(lists[item, 0], lists[item, 1], 64):
             bits, words = np.uint64(0), postings[2 * first :]

@@ -172,7 +172,7 @@ def _index(clusters: Vectors, coming: Arrays, threshold: Fraction) -> Index:
         postings=np.empty(room.sum(), np.int32),
         lines=np.zeros(0, np.uint64),
         n_folded=min(MOST_FOLDED, 1 << (n_items - 1).bit_length()),
-        threshold=float(min(threshold, MOST_ROWS)),
+        threshold=float(min(threshold, Fraction(MOST_ROWS))),
         prefixes=_prefixes(room, coming[1][coming[0] == 1]),
     )
     places = np.empty(clusters.n_micro_clusters, np.int32)
@@ -182,7 +182,8 @@ def _index(clusters: Vectors, coming: Arrays, threshold: Fraction) -> Index:
 def _prefixes(counts: np.ndarray, lengths: np.ndarray) -> Prefixes:
     """Empty lists for rows of these lengths. If there are no rows, the lists have no room."""
     shortest = np.bincount(lengths[lengths > 0]).cumsum().searchsorted(SHORT_SHARE * len(lengths))
-    room = (2 * counts + 1) * bool(len(lengths))  # a cluster is listed anew at each join
+    # A cluster is listed anew at each join, but seldom under an item far commoner than most.
+    room = (np.minimum(counts, 4 * int(counts.mean() + 1)) * 3 // 2 + 1) * bool(len(lengths))
     ends = np.cumsum(room)
     places = indexed.SIGNATURE_AT + splitmix(np.arange(len(counts))) % (128 - indexed.SIGNATURE_AT)
     return Prefixes(

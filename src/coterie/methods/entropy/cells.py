@@ -1,4 +1,4 @@
-"""The cuts of a descent, and the cells of their grid that rows occupy."""
+"""The cuts of a refinement, and the cells of their grid that rows occupy."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,7 +22,7 @@ class _Intervals(NamedTuple):
 
 
 class Cuts(State):
-    """Cuts in the order of the descent. The first `ends[s]` are made by the first `s` steps.
+    """Cuts in the order of the refinement. The first `ends[s]` are made by the first `s` steps.
 
     A cell is given by its *corner*: its upper bound in each column that has a cut. It is known by
     its key, the sum of its intervals' 64-bit hashes.

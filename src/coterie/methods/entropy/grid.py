@@ -1,4 +1,4 @@
-"""A fitted `EntropyTrend`: a descent, its occupied cells, and the step that it stopped at."""
+"""A fitted `EntropyTrend`: a refinement, its occupied cells, and the step that it stopped at."""
 
 from functools import cached_property, partial, reduce
 from itertools import islice
@@ -14,9 +14,9 @@ from coterie.errors import DataError
 from coterie.kernels.threads import map_blocks
 from coterie.methods.entropy import numbers
 from coterie.methods.entropy.cells import Cuts, Index, Occupied
-from coterie.methods.entropy.column import MOST_FOUND, ColumnTree
+from coterie.methods.entropy.column import MOST_FOUND, ColumnDendrogram
 from coterie.methods.entropy.components import Components
-from coterie.methods.entropy.descent import Step, best_stop, cuts_of, descend
+from coterie.methods.entropy.refinement import Step, best_stop, cuts_of, refine
 from coterie.methods.interface import MicroClusters, Trend
 
 MOST_CLUSTERS = 10_000  # each level's entropy sums over its points: k levels of one column cost k^2
@@ -44,7 +44,7 @@ class Grid(MicroClusters):
         require_array(self.entropies, np.float64, self.clusters.shape)
         require_array(self.corners, np.float64, [self.clusters[-1], len(self.cuts.used)])
         require(self.cuts.n_steps or len(self.corners) == 1, "one cell where there is no cut")
-        require(0 <= self.step <= self.cuts.n_steps, "a step of the descent")
+        require(0 <= self.step <= self.cuts.n_steps, "a step of the refinement")
 
     @classmethod
     def learn(
@@ -59,22 +59,24 @@ class Grid(MicroClusters):
         if pca:
             components = Components.learn(batches, n_columns)
             batches, width = components.turned(batches), components.axes.shape[1]
-        # A column with k intervals makes k clusters by itself, so no descent goes deeper.
+        # A column with k intervals makes k clusters by itself, so no refinement goes deeper.
         n_intervals = min(max(n_clusters or 1, MOST_FOUND), MOST_CLUSTERS)
-        grow = partial(ColumnTree, tolerance=tolerance, n_intervals=n_intervals, n_columns=width)
-        trees = batches.map_columns(grow, width, numbers.column)
-        n_rows = trees[0].n_rows
+        grow = partial(
+            ColumnDendrogram, tolerance=tolerance, n_intervals=n_intervals, n_columns=width
+        )
+        dendrograms = batches.map_columns(grow, width, numbers.column)
+        n_rows = dendrograms[0].n_rows
         wanted = min(n_clusters or 1, n_rows)
         if wanted > MOST_CLUSTERS:
             raise DataError(f"n_clusters can be at most {MOST_CLUSTERS:,}, got {n_clusters:,}.")
 
-        descent = descend(trees, clear_first=tolerance is None)
+        refinement = refine(dendrograms, clear_first=tolerance is None)
         steps: list[Step] = []
         # Only a pass over the rows can tell how many steps it takes, so guess and then go further.
-        horizon = MOST_FOUND + wanted + sum(int((tree.merits > 0).sum()) for tree in trees)
+        horizon = MOST_FOUND + wanted + sum(dendrogram.n_clear for dendrogram in dendrograms)
         enough = min(max(wanted, MOST_FOUND), n_rows)
         while True:
-            steps += islice(descent, horizon - len(steps))
+            steps += islice(refinement, horizon - len(steps))
             cells = batches.total("Counting cells", partial(_occupy, cuts_of(steps), enough))
             if cells.counts[-1] >= wanted or len(steps) < horizon:
                 break

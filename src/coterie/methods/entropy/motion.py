@@ -5,14 +5,16 @@ moves toward its denser side, which only makes that side denser. So it keeps its
 joins or its left neighbour does, and a heap of meeting times replaces the paper's rescans.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import log
 
 import numpy as np
 
 from coterie.kernels.jit import inner_kernel, kernel, lean_kernel
 from coterie.kernels.simd import LINE_WORDS, prefetch_line
+from coterie.methods.entropy import sweep
 
+MOST_SWEPT = 2048  # points; a sweep takes time in step with points times events
 CLOSING = -1  # the rate of a gap whose two points head for each other
 NONE = -1  # the neighbour of an end point
 
@@ -21,61 +23,76 @@ GAP, COUNT, JOINED_AT, BEFORE, AFTER, RIGHTWARD, RATE = range(7)
 N_FIELDS = 7
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Points:
     """A column at one moment. The motion from there on depends on nothing else."""
 
     gaps: np.ndarray  # int64: from each point to the next; the last means nothing
     counts: np.ndarray  # int64: the rows in each point
     tolerance: int  # points join when their gap is less; at least 1
+    is_small: bool  # no gap times a count can pass 63 bits
 
     @classmethod
     def of(cls, positions: np.ndarray, tolerance: int) -> "Points":
         """Join each of the sorted positions to the last kept one, if closer than the tolerance."""
-        firsts = np.empty(len(positions) + 1, np.int64)
-        firsts = firsts[: _coalesce(positions, tolerance, firsts) + 1]
-        kept = positions[firsts[:-1]]
-        return cls(np.append(kept[1:] - kept[:-1], 0), firsts[1:] - firsts[:-1], tolerance)
+        span = positions.item(-1) - positions.item(0)
+        return cls(*_coalesce(positions, tolerance), tolerance, span * len(positions) < 1 << 63)
 
-    def __len__(self) -> int:
-        return len(self.counts)
+    def history(
+        self, n_points: int, measured: int, unit: float, shift: float
+    ) -> tuple["Points", np.ndarray, np.ndarray]:
+        """A late moment that still has `n_points`, if there are so many, and what follows it.
 
-    def moved_until(self, n_points: int) -> "Points":
-        """The first moment with at most `n_points`."""
-        if len(self) <= n_points:
-            return self
-        records, _ = self._run(n_points, 0, 1.0, 0.0)
-        is_left = records[:, JOINED_AT] == 0
-        return Points(records[is_left, GAP], records[is_left, COUNT], self.tolerance)
-
-    def history(self, measured: int, unit: float, shift: float) -> tuple[np.ndarray, np.ndarray]:
-        """The event, from 1, at which each gap closes, and the entropy of each level from the root.
-
-        A level's entropy takes time in step with its points, so only levels of at most `measured`
-        points get one. A gap of 1 has length `unit / exp(shift)` in the entropy.
+        That is the event, from 1, at which each of its gaps closes, and the entropy of each level
+        from the root. A level's entropy takes time in step with its points, so only levels of at
+        most `measured` points get one. A gap of 1 has length `unit / exp(shift)` in the entropy.
         """
-        records, entropies = self._run(1, measured, unit, shift)
-        return records[1:, JOINED_AT], entropies[::-1]
+        entropies = np.empty(measured)
+        if self.is_small and len(self.gaps) <= MOST_SWEPT:
+            work = np.empty((sweep.N_ROWS, len(self.gaps)), np.int64)
+            work[sweep.GAPS], work[sweep.COUNTS] = self.gaps, self.counts
+            n_kept, n_levels = sweep.sweep(work, self.tolerance, n_points, unit, shift, entropies)
+            kept = work[sweep.KEPT_GAPS, :n_kept].copy(), work[sweep.KEPT_COUNTS, :n_kept].copy()
+            late, closed_at = (
+                Points(*kept, self.tolerance, True),
+                work[sweep.CLOSED_AT, : n_kept - 1],
+            )
+        else:
+            # An event joins points in pairs, so it leaves at least half of them.
+            records, _ = self._run(2 * n_points - 1, unit, shift, entropies[:0])
+            is_left = records[:, JOINED_AT] == 0
+            late = replace(self, gaps=records[is_left, GAP], counts=records[is_left, COUNT])
+            records, n_levels = late._run(1, unit, shift, entropies)
+            closed_at = records[1:, JOINED_AT].copy()
+        return late, closed_at, entropies[:n_levels][::-1]
 
-    def _run(self, until: int, measured: int, unit: float, shift: float) -> tuple[np.ndarray, ...]:
-        records, entropies = np.zeros((len(self), N_FIELDS), np.int64), np.empty(measured)
+    def _run(
+        self, until: int, unit: float, shift: float, entropies: np.ndarray
+    ) -> tuple[np.ndarray, int]:
+        n_points = len(self.gaps)
+        records, to_aim = np.zeros((n_points, N_FIELDS), np.int64), np.arange(n_points)
         records[:, GAP], records[:, COUNT] = self.gaps, self.counts
-        to_aim = np.arange(len(self))
-        heap = np.empty((4 * len(self), 2), np.int64)  # each gap once, and three more for each join
-        n_levels = _move(records, self.tolerance, until, unit, shift, entropies, to_aim, heap)
-        return records, entropies[:n_levels]
+        heap = np.empty((4 * n_points, 2), np.int64)  # each gap once, and three more for each join
+        return records, _move(records, self.tolerance, until, unit, shift, entropies, to_aim, heap)
 
 
 @kernel
-def _coalesce(positions: np.ndarray, tolerance: int, firsts: np.ndarray) -> int:
-    """Write the first row of each point, and then the number of rows. Return how many points."""
-    n_points, reach = 0, positions[0]
+def _coalesce(positions: np.ndarray, tolerance: int) -> tuple[np.ndarray, np.ndarray]:
+    """The gaps and the counts of the first points."""
+    firsts = np.empty(len(positions) + 1, np.int64)
+    n_points, reach = np.uint64(0), positions[0]
     for row in range(len(positions)):
-        if positions[row] >= reach:
-            firsts[n_points], reach = row, positions[row] + tolerance
-            n_points += 1
+        stays = (positions[row] - reach) >> 63  # all ones or all zeros, so that nothing branches
+        firsts[n_points] = row
+        n_points += np.uint64(1 + stays)
+        reach = reach & stays | (positions[row] + tolerance) & ~stays
     firsts[n_points] = len(positions)
-    return n_points
+    gaps, counts = np.empty(n_points, np.int64), np.empty(n_points, np.int64)
+    for point in range(len(gaps)):
+        first, stop = firsts[point], firsts[point + 1]
+        gaps[point] = positions[min(stop, len(positions) - 1)] - positions[first]
+        counts[point] = stop - first
+    return gaps, counts
 
 
 @inner_kernel

@@ -1,4 +1,4 @@
-"""A table's values as finite float64, or an error that names the column."""
+"""A table's values as finite floats, or an error that names the column."""
 
 from collections.abc import Iterator
 
@@ -17,7 +17,7 @@ def column(rows: Table, position: int) -> np.ndarray:
         values = rows.matrix[:, position].astype(np.float64)
     else:
         values = _numeric(rows.columns[name]).values.astype(np.float64)
-    return _finite(values[:, None], (name,))[:, 0]
+    return _finite(values, (name,))
 
 
 def block_rows(rows: Table) -> int:
@@ -27,6 +27,8 @@ def block_rows(rows: Table) -> int:
 def block(rows: Table, start: int, stop: int) -> np.ndarray:
     """Some rows as a C-ordered array. It may be a view: only read it."""
     span = slice(start, stop)
+    if isinstance(rows, MatrixTable) and rows.matrix.dtype == np.float32:
+        return _finite(np.require(rows.matrix[span], None, ["C", "W"]), rows.names)
     if not isinstance(rows, MatrixTable) and "category" in rows.kinds:
         rows, span = Table([_numeric(c.take(span)) for c in rows.columns.values()]), slice(None)
     return _finite(rows.numbers(rows.names, span), rows.names)
@@ -50,8 +52,9 @@ def _numeric(source: Column) -> Column:
 
 def _finite(values: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
     if not (is_finite := np.isfinite(values)).all():
-        row, position = np.argwhere(~is_finite)[0]
-        found = "a missing value (NaN)" if np.isnan(values[row, position]) else "an infinite value"
+        row, position = np.argwhere(~is_finite.reshape(len(values), -1))[0]
+        value = values.reshape(len(values), -1)[row, position]
+        found = "a missing value (NaN)" if np.isnan(value) else "an infinite value"
         raise DataError(
             f"Column {names[position]!r} has {found}, which EntropyTrend cannot place. "
             "Fill or drop it, ignore the column, or use TableClusterer."

@@ -1,4 +1,4 @@
-"""Step 3 of the paper: descend, a level at a time, the tree whose entropy rises most."""
+"""Step 3 of the paper: descend, a level at a time, the dendrogram whose entropy rises most."""
 
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.methods.entropy.cells import Cuts
-from coterie.methods.entropy.column import ColumnTree
+from coterie.methods.entropy.column import ColumnDendrogram
 
 
 class Step(NamedTuple):
@@ -17,27 +17,30 @@ class Step(NamedTuple):
     merit: int  # of its cuts, as in `valleys.merits`
 
 
-def descend(trees: Sequence[ColumnTree], *, clear_first: bool) -> Iterator[Step]:
-    """The paper's steps. With `clear_first`, one descent makes the clear cuts and one the rest."""
-    reached, entropy = [0] * len(trees), 0.0
-    every_level = [range(1, tree.n_levels) for tree in trees]
+def refine(dendrograms: Sequence[ColumnDendrogram], *, clear_first: bool) -> Iterator[Step]:
+    """The paper's steps. With `clear_first`, one round makes the clear cuts and one the rest."""
+    reached, entropy = [0] * len(dendrograms), 0.0
+    every_level = [range(1, dendrogram.n_levels) for dendrogram in dendrograms]
     rounds: list[tuple[Sequence[Iterable[int]], set[bool]]] = [(every_level, {True, False})]
     if clear_first:
-        rounds = [([tree.clear_levels() for tree in trees], {True}), (every_level, {False})]
+        rounds = [
+            ([dendrogram.clear_levels() for dendrogram in dendrograms], {True}),
+            (every_level, {False}),
+        ]
     for levels, wanted in rounds:
-        for column, level in _greedy(trees, levels):
-            tree = trees[column]
+        for column, level in _greedy(dendrograms, levels):
+            dendrogram = dendrograms[column]
             if level > reached[column]:
-                entropy += tree.entropy(level) - tree.entropy(reached[column])
+                entropy += dendrogram.entropy(level) - dendrogram.entropy(reached[column])
                 reached[column] = level
-            new = range(tree.ends.item(level - 1), tree.ends.item(level))
-            if made := [cut for cut in new if (tree.merits.item(cut) > 0) in wanted]:
-                cuts = list(map(tree.cuts.item, made))
-                yield Step(column, cuts, entropy, sum(map(tree.merits.item, made)))
+            new = range(dendrogram.ends.item(level - 1), dendrogram.ends.item(level))
+            if made := [cut for cut in new if (dendrogram.merit(cut) > 0) in wanted]:
+                cuts = list(map(dendrogram.cuts.item, made))
+                yield Step(column, cuts, entropy, sum(map(dendrogram.merit, made)))
 
 
 def _greedy(
-    trees: Sequence[ColumnTree], levels: Sequence[Iterable[int]]
+    dendrograms: Sequence[ColumnDendrogram], levels: Sequence[Iterable[int]]
 ) -> Iterator[tuple[int, int]]:
     """Each column with each of its levels, the largest rise first. Ties go to the first column."""
     remaining = [iter(each) for each in levels]
@@ -45,10 +48,10 @@ def _greedy(
 
     def offer(column: int, level: int) -> None:
         if (deeper := next(remaining[column], None)) is not None:
-            rise = trees[column].entropy(deeper) - trees[column].entropy(level)
+            rise = dendrograms[column].entropy(deeper) - dendrograms[column].entropy(level)
             heapq.heappush(offers, (-rise, column, deeper))
 
-    for column in range(len(trees)):
+    for column in range(len(dendrograms)):
         offer(column, 0)
     while offers:
         _, column, level = heapq.heappop(offers)
