@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from coterie import DataError, read
 from coterie.data.table import Table
-from tests.files.plain import baskets, lines, plain
+from tests.files.plain import GOODS, baskets, lines, plain
 
 BASKETS = baskets()
 NUMBERS = [str(number) for number in range(30)]
@@ -58,6 +58,8 @@ def test_baskets_however_saved(save, quirk, name):
         ([[f"sku{at}-{row}" for at in range(6 - row % 4)] for row in range(20)], ","),
         (baskets(100, (6, 6), NUMBERS), " "),
         ([[str(2 * at + (row >> at) % 2) for at in range(8)] for row in range(40)], " "),
+        ([[f"item {8 * at + row % 3}" for at in range(6)] for row in range(30)], ","),
+        ([sorted(GOODS[row % 2 :: 2]) for row in range(30)], ","),
         ([["milk", "bread"], ["eggs"], ["beer", "chips", "nuts"]], ","),
         ([["a", "b"], ["a", "b"], ["a", "b", "c"], ["x", "y"]], ","),
         ([["a", "b", "c"], ["a", "b"], ["x", "y"], ["x", "y", "z"]], " "),

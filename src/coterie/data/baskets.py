@@ -48,17 +48,19 @@ class Baskets:
         indices: np.ndarray,
         items: Vocabulary,
         counts: np.ndarray | None = None,
+        positions: np.ndarray | None = None,
     ) -> Self:
         """From rows that may hold -1 for none, or repeat an item, whose counts then add up.
 
-        It may overwrite the arrays.
+        With `positions`, an index stands for the item at that place. It may overwrite the arrays.
         """
         starts = np.require(starts, np.int64, ["C", "W"])
         indices = np.require(indices, np.int32, ["C", "W"])
         given = np.empty(0, np.float32) if counts is None else np.require(counts, "f4", ["C", "W"])
         added = np.zeros(len(indices), np.float32)  # its pages cost nothing until a repeat
         places = np.full(len(items), -1, np.int64)
-        if _add_repeats(starts, indices, given, added, places) or counts is not None:
+        moved = np.require(() if positions is None else positions, np.int32, ["C", "W"])
+        if _add_repeats(starts, indices, moved, given, added, places) or counts is not None:
             counts = added[: starts[-1]]
             counts += given[: starts[-1]] if len(given) else 1
         return cls(starts, indices[: starts[-1]], items, counts=as_counts(counts))
@@ -133,19 +135,10 @@ class Baskets:
         """The positions of the items that some row holds."""
         return np.flatnonzero(self._item_counts() > 0)
 
-    def without_lone_items(self, copies: np.ndarray) -> Self:
-        """Less the items that occur once, where row `r` occurs `copies[r]` times."""
-        counts = self._item_counts() + self.take(np.flatnonzero(copies > 1))._item_counts()
-        kept = np.flatnonzero(counts > 1)
-        positions = np.full(len(self.items), -1, np.int32)
-        positions[kept] = np.arange(len(kept))
-        return self.renumbered(positions, self.items.take(kept))
-
     def renumbered(self, positions: np.ndarray, items: Vocabulary) -> Self:
         """Over other items, where `positions` gives each present item's new place, or -1."""
         counts = None if self.counts is None else self.counts.copy()
-        indices = looked_up(positions, self.indices)
-        rows = self.from_entries(self.starts.copy(), indices, items, counts)
+        rows = self.from_entries(self.starts.copy(), self.indices.copy(), items, counts, positions)
         return replace(rows, form=self.form, passthrough=self.passthrough, weights=self.weights)
 
     def folded(self) -> Self:
@@ -201,11 +194,14 @@ Rows = Baskets | Table
 
 def as_counts(values: np.ndarray | None) -> np.ndarray | None:
     """Values above zero as the `counts` of baskets."""
-    if values is None or not len(values) or values.min() == 1 == values.max():
+    if values is None or not len(values):
         return None
-    limits = np.finfo(np.float32)
     with np.errstate(over="ignore"):
-        return values.astype(np.float32, copy=False).clip(limits.tiny, limits.max)
+        counts, limits = values.astype(np.float32), np.finfo(np.float32)
+    least, most = counts.min(), counts.max()
+    if least < limits.tiny or most > limits.max:
+        counts.clip(limits.tiny, limits.max, out=counts)
+    return None if least == 1 == most else counts
 
 
 def has_repeats(starts: np.ndarray, indices: np.ndarray, n_values: int) -> bool:
@@ -218,27 +214,30 @@ def has_repeats(starts: np.ndarray, indices: np.ndarray, n_values: int) -> bool:
 def _add_repeats(
     starts: np.ndarray,
     indices: np.ndarray,
+    positions: np.ndarray,
     counts: np.ndarray,
     added: np.ndarray,
     places: np.ndarray,
 ) -> bool:
     """Keep each item's first entry in a row, and sum the counts of its later ones in `added`.
 
-    `counts` is empty if all are 1. `places` is where each item was last kept.
+    `positions` and `counts` may be empty. `places` is where each item was last kept.
     """
     kept = start = 0
     has_repeat = False
     for row in range(len(starts) - 1):
         first, stop = kept, starts[row + 1]
-        for entry in range(start, stop):
+        for entry in range(np.uint64(start), np.uint64(stop)):
             item = indices[entry]
+            if len(positions) and item >= 0:
+                item = positions[np.uint32(item)]
             if item < 0:
                 continue
-            if places[item] >= first:
+            if places[np.uint32(item)] >= first:
                 added[places[item]] += counts[entry] if len(counts) else np.float32(1)
                 has_repeat = True
                 continue
-            places[item], indices[kept] = kept, item
+            places[np.uint32(item)], indices[np.uint64(kept)] = kept, item
             if len(counts):
                 counts[kept] = counts[entry]
             kept += 1

@@ -15,6 +15,7 @@ from coterie.data.vocabulary import Vocabulary
 from coterie.errors import DataError
 
 FEW_ROWS = 64  # so few cells are numbered faster in Python than a library starts its work
+_GLANCE = 1_000
 _SAVED_INDEX = re.compile(r"__(index_level_\d+|null_dask_index)__").fullmatch
 
 
@@ -128,6 +129,10 @@ def factorize_text(series: Any) -> tuple[np.ndarray, list[str]]:
     """A Polars series of text as int32 positions (-1 for null) in a list of its distinct values."""
     import polars as pl
 
-    values = series.drop_nulls().unique(maintain_order=True).cast(pl.String)
-    codes = series.cast(pl.String).cast(pl.Enum(values)).to_physical().cast(pl.Int32)
-    return codes.fill_null(-1).to_numpy(writable=True), values.to_list()
+    for rows in series[:_GLANCE], series:  # the first rows often show every value
+        values = rows.drop_nulls().unique(maintain_order=True).cast(pl.String)
+        if len(rows) == len(series) or len(values) < _GLANCE / 10:
+            codes = series.cast(pl.String).cast(pl.Enum(values), strict=False).to_physical()
+            if codes.null_count() == series.null_count():
+                break
+    return codes.cast(pl.Int32).fill_null(-1).to_numpy(writable=True), values.to_list()

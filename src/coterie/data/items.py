@@ -73,7 +73,9 @@ def from_sparse(matrix: Any) -> Baskets:
         raise DataError("A sparse matrix must have rows and columns of real numbers.")
     matrix = matrix.tocsr()
     stored = matrix.data[: matrix.nnz]
-    are_ones = all(map_blocks(lambda a, b: (stored[a:b] == 1).all(), len(stored), BLOCK_CELLS))
+    are_ones = (stored[:GLANCE] == 1).all() and all(
+        map_blocks(lambda a, b: (stored[a:b] == 1).all(), len(stored), BLOCK_CELLS)
+    )
     if not (matrix.has_canonical_format and (are_ones or stored.min() > 0)):
         matrix = matrix.copy()  # the caller's matrix is never changed
         matrix.sum_duplicates()

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from coterie.data import convert
 from coterie.data.baskets import Baskets
+from coterie.data.codes import NINES, may_be_scale
 from coterie.data.selection import all_columns
 from coterie.data.table import MatrixTable, Table
 
@@ -17,7 +18,7 @@ CELLS_A_ROW = 100  # of wider rows, fewer are taken
 
 
 def preview(partition: Any, count: int) -> Any:
-    """About `count` rows, and any row that alone shows a column to be filled or more than 0/1."""
+    """About `count` rows, and any that show a column to be filled, more than 0/1, or coded."""
     data = convert.unwrap(partition)
     if convert.is_sparse(data):
         return data.tocsr()[:count]
@@ -32,6 +33,9 @@ def preview(partition: Any, count: int) -> Any:
             chosen.add(int(column.missing.argmin()))
             if column.kind == "number":
                 chosen.add(int(_beyond_flags(column.values).argmax()))
+            if column.kind == "number" and may_be_scale(column.values):
+                for code in np.unique(column.values[np.isin(column.values, NINES)]):
+                    chosen.update(np.flatnonzero(column.values == code)[:2].tolist())
     return data.take(np.array(sorted(chosen), int))
 
 
@@ -42,6 +46,8 @@ def is_telling(shown: Any) -> bool:
     columns = all_columns(shown).values()
     if len(shown) < 2 or any(c.missing.all() or c.kind == "list" for c in columns):
         return False
+    if any(c.kind == "number" and may_be_scale(c.values) for c in columns) and shown.has_names:
+        return False  # a later partition may have a code of nines
     numbers = [c.values for c in shown.columns.values() if c.kind in ("number", "vector")]
     return any((v > np.floor(v)).any() and (v != v[0]).any() for v in numbers)
 

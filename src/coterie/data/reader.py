@@ -44,13 +44,15 @@ class Reader:
         if isinstance(given, list) and not given:  # as an empty partition of a Dask bag
             return self._no_rows()
         table = convert.as_table(given)
+        if table.has_names:
+            table = schema.conventions.applied(table)
         if schema.form == "vectors":
             has_text = schema.embed and not vectors.holds_only_vectors(table, schema.text)
             return self._text(table) if has_text else self._vectors(table)
         if schema.form == "text":
             return self._text(table)
         if table.text and schema.form in ("items", "counts"):
-            if table is data:  # a file of lines, which the user has called text
+            if isinstance(data, Table):  # a file of lines, which the user has called text
                 return forms.words_of(with_features(table, [table.text]), schema.is_log)
             raise DataError(
                 "These rows are text, and the model was fitted on lists of items. "

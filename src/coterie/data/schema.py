@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from coterie.data import convert, forms
 from coterie.data.baskets import Baskets, Rows
 from coterie.data.column import Kind
+from coterie.data.conventions import Conventions, settled
 from coterie.data.embedding import Embedder
 from coterie.data.reader import Reader
 from coterie.data.selection import Names, all_columns, all_names, choose_features, listed, resolve
@@ -36,6 +37,7 @@ class Schema(State):
     is_log: bool = False  # that text is the lines of a log, and not prose
     embed: str | None = None  # the sentence model that turns that text into vectors
     weight: str | None = None  # the column that held the rows' weights
+    conventions: Conventions = Conventions()
 
     def __post_init__(self) -> None:
         require(
@@ -90,7 +92,7 @@ class Schema(State):
                 baskets.form, width, (), (), (), (), forms.type_of_items(baskets.items), False
             )
         else:
-            table = convert.as_table(data)
+            table = settled(convert.as_table(data), [text, weight])
             chosen = choose_features(table, columns, ignore, weight)
             text = forms.text_column(chosen, kind, text, embed, resolve(all_names(table), ignore))
             form, features = forms.settle(chosen, kind, text, embed)
@@ -125,6 +127,7 @@ class Schema(State):
             table.from_pandas,
             times=tuple(name for name, column in columns.items() if column.is_time),
             text=text,
+            conventions=table.conventions or Conventions(),
             is_log=text is not None and is_log(columns[text].as_kind("category")),
         )
 

@@ -24,6 +24,7 @@ class Table:
     text: str | None = None  # the column that was given as the rows' text
     has_names: bool = True  # or else x0, x1 and so on stand for an array's positions
     from_pandas: bool = False
+    conventions: Any = None  # the `Conventions` that its cells have been read by, if any
 
     def __init__(
         self,
@@ -108,6 +109,7 @@ class Table:
     def _around(self, table: "Table") -> "Table":
         """A new table, which is marked as having come from where this one did."""
         table.text, table.has_names, table.from_pandas = self.text, self.has_names, self.from_pandas
+        table.conventions = self.conventions
         return table
 
     def hashes(self) -> np.ndarray:

@@ -29,14 +29,9 @@ _FLAG_VALUES = (["0", "1"], ["false", "true"], ["f", "t"], ["n", "y"], ["no", "y
 _KINDS = {"{": "category", "string": "category", "date": "date"}
 _KINDS |= dict.fromkeys(("numeric", "real", "integer"), "number")
 _JAVA_FIELD = re.compile(r"'([^']*)'|([a-zA-Z])\2*")
-_DIRECTIVES = dict(
-    zip(
-        "yMdHhmsSaZXE",
-        ["%Y", "%m", "%d", "%H", "%I", "%M", "%S", "%3f", "%p", "%#z", "%#z", "%a"],
-        strict=True,
-    )
-)
-_DIRECTIVES |= {"yy": "%y", "MMM": "%B", "MMMM": "%B"}
+_DIRECTIVES = {"y": "%Y", "yy": "%y", "M": "%m", "MMM": "%B", "MMMM": "%B", "d": "%d", "E": "%a"}
+_DIRECTIVES |= {"H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%3f", "a": "%p"}
+_DIRECTIVES |= {"Z": "%#z", "X": "%#z"}
 
 
 @dataclass(frozen=True)
@@ -115,15 +110,10 @@ class _ArffPart(Part):
         shape = len(lines), len(zeros)
         matrix = csr_array((counts.to_numpy(), (rows, indices)), shape)[:, list(counted)]
         entries = csr_array((np.arange(len(rows)) + 1, (indices, rows)), shape[::-1])
-        columns = [
-            self._typed(
-                at,
-                pl.concat([zeros[at : at + 1], values]).gather(
-                    entries[[at]].toarray()[0].clip(max=len(rows))
-                ),
-            )
-            for at in sorted(set(range(len(zeros))) - set(counted))
-        ]
+        columns = []
+        for at in sorted(set(range(len(zeros))) - set(counted)):
+            places = entries[[at]].toarray()[0].clip(max=len(rows))
+            columns.append(self._typed(at, pl.concat([zeros[at : at + 1], values]).gather(places)))
         return matrix, pl.DataFrame(columns)
 
     def _rows(self) -> pl.Series:

@@ -7,19 +7,13 @@ from typing import TYPE_CHECKING, Literal
 
 import polars as pl
 
+from coterie.data import dates
+from coterie.data.codes import MISSING, NOT_A_NUMBER
 from coterie.errors import DataError
-from coterie.files import dates
 from coterie.files.options import ReadOptions
 
 if TYPE_CHECKING:
     from coterie.data.table import Kind
-
-_SHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
-MISSING = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?", "<NA>", "\\N", *_SHEET_ERRORS)
-# In any case, among numbers or dates. Among words, "none" and "unknown" are answers.
-NOT_A_NUMBER = frozenset(map(str.lower, MISSING)).union(
-    ("-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "..", ":", "none", "nat", "missing", "unknown")
-)
 
 CODE = r"^\s*(0\d+|\d{16,})\s*$"  # a number would lose the zeros, or the digits past a float's
 LONG_CODE = 1e15
@@ -108,8 +102,10 @@ def to_values(
     cells: pl.Series, reading: Reading, missing: Collection[str], strict: bool
 ) -> pl.Series:
     """Text as numbers or dates. A cell that does not fit is an error if `strict`, else missing."""
-    if strict and reading.is_whole and (codes := cells.str.contains(CODE)).any():
-        raise Misfit(cells, codes.arg_true()[0], _CODE_AMONG_NUMBERS)
+    if strict and reading.is_whole:
+        may_be_code = (cells < "1") | (cells.str.len_bytes() > len(str(int(LONG_CODE) - 1)))
+        if cells.filter(may_be_code).str.contains(CODE).any():
+            raise Misfit(cells, cells.str.contains(CODE).arg_true()[0], _CODE_AMONG_NUMBERS)
     style = reading.style
     if style != "." and not (style == "," and cells.str.contains(".", literal=True).any()):
         known = nulled(cells, (*MISSING, *missing))  # most columns need no other tidying

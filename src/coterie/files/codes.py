@@ -1,19 +1,16 @@
 """Codes whose meaning depends on their column: nines that mean missing, and NA that does not."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 
 import polars as pl
 
+from coterie.data.codes import MISSING, NINES, ON_A_SCALE, find_nines, nines_remark
 from coterie.errors import some_of
-from coterie.files.cells import MISSING
 from coterie.files.options import ReadOptions
 from coterie.files.parts import Part
 
-_NINES = (-9, *(sign * (10**digits - 1) for digits in range(2, 7) for sign in (-1, 1)))
-_SCALE = 10  # the highest point of a short scale
 _REGIONS = ["EMEA", "APAC", "LATAM", "APJ", "ANZ", "MEA", "EU", "EUR", "ASIA"]
 _FEW_CODES = 3  # with fewer beside it, as with NO and OK, NA is no country
 _GLANCE = 1_000  # rows, which rule out most columns
@@ -25,15 +22,10 @@ def with_codes(
     """With each column's own codes, from the typed rows that start with the part `first`."""
     if options.missing_in is not None:
         return options
-    numbers = [column for column in frame if column.dtype.is_numeric()]
-    nines = {c.name: _nines(c) for c in numbers if c.min() in _NINES or c.max() in _NINES}
-    totals = sum(map(Counter, nines.values()), Counter[str]())
-    repeated = {code for code, n in totals.items() if n > 1}.difference(options.not_missing)
-    missing = {
-        name: codes
-        for name, counts in nines.items()
-        if (codes := [*filter(repeated.__contains__, counts)])
-    }
+    numbers = [c for c in frame if c.dtype.is_numeric() and c.name != options.weight]
+    scales = (c for c in numbers if len(c) and (c[0] in ON_A_SCALE or not c[0] or c[0] != c[0]))
+    likely = {c.name: c.cast(pl.Float64) for c in scales if c.min() in NINES or c.max() in NINES}
+    missing = find_nines({name: c.to_numpy() for name, c in likely.items()}, options.not_missing)
     parsed = {column.name for column in frame if column.dtype != pl.String}
 
     @cache  # few files need it, and it reads the first cells again
@@ -47,20 +39,6 @@ def with_codes(
     return replace(options, missing_in=missing, not_missing_in=kept)
 
 
-def _nines(column: pl.Series) -> dict[str, int]:
-    """The count of each run of nines, if all other values are on a short scale of whole numbers."""
-    column = column.cast(pl.Float64).drop_nans().drop_nulls()
-    scale = column.filter(~column.is_in(list(map(float, _NINES))))
-    is_scale = (scale.abs() <= _SCALE).all() and (scale % 1 == 0).all() and scale.n_unique() > 1
-    if not is_scale or 2 * len(scale) <= len(column):
-        return {}
-    # -9 is far only from a scale that starts near 0, and 99 beside 1, 2 and 5 may be a price.
-    points = scale.unique().sort()
-    is_near = {-9: points[0] < -2, 99: points.diff().max() != 1}
-    far = [code for code in _NINES if not is_near.get(code)]
-    return {str(code): n for code in far if (n := int((column == code).sum()))}
-
-
 def _is_name(column: pl.Series, is_missing_elsewhere: Callable[[], bool]) -> bool:
     """Whether NA is North America or Namibia, among sales regions or codes of two letters."""
     codes = column.head(_GLANCE).drop_nulls().unique()
@@ -72,8 +50,7 @@ def _is_name(column: pl.Series, is_missing_elsewhere: Callable[[], bool]) -> boo
 def remarks(options: ReadOptions) -> list[str]:
     said = []
     if nines := options.missing_in:
-        codes = " and ".join(dict.fromkeys(code for each in nines.values() for code in each))
-        said.append(f"{codes} is missing in {some_of(list(nines), 3)} (--not-missing keeps it)")
+        said.append(f"{nines_remark(nines)} (--not-missing keeps it)")
     if kept := options.not_missing_in:
         said.append(f"NA is a value in {some_of(list(kept), 3)} (--missing NA drops it)")
     return said

@@ -22,8 +22,8 @@ from coterie.files.options import SPACES, ReadOptions
 from coterie.files.parts import Contents, Part, no_rows
 from coterie.files.text import QUOTE, Span, spans, split_lines
 
-_SEPARATOR_WORDS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", SPACES: "spaces"}
 _SCAN_BYTES = 1 << 17  # NumPy's temporaries stay in cache
+_SEPARATOR_WORDS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", SPACES: "spaces"}
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,13 @@ class DelimitedPart(Part):
         self, names: Sequence[str], numbers: Collection[str] = (), whole: Collection[str] = ()
     ) -> pl.DataFrame:
         data = self._read() if numbers else b""
-        if whole and _has_leading_zero(data, self.separator):
+        are_few = 4 * len(whole) <= len(self.fields)  # then their text is the quicker to search
+        if whole and (are_few or _has_leading_zero(data, self.separator)):
             numbers = set(numbers).difference(whole)
-        for has_na in (False, True) if numbers else ():  # looking for NA slows every field down
-            if (frame := self._parse(data, numbers, has_na=has_na)) is not None:
-                is_long = any((frame[n] >= LONG_CODE).any() for n in whole if n in numbers)
-                # Only the text tells a row of NA from a blank one, and has a long code's digits.
-                if is_long or without_blank_rows(frame) is not frame:
-                    break
+        if numbers and (frame := self._parse(data, numbers)) is not None:
+            is_long = any((frame[n] >= LONG_CODE).any() for n in whole if n in numbers)
+            # Only the text tells a row of NA from a blank one, and has a long code's digits.
+            if not is_long and without_blank_rows(frame) is frame:
                 return frame
         return self.cells()
 
@@ -93,7 +92,6 @@ class DelimitedPart(Part):
         numbers: Collection[str] = (),
         only: Sequence[str] = (),
         is_regular: bool = False,
-        has_na: bool = False,
     ) -> pl.DataFrame | None:
         """By Polars. None if the lines are irregular, or a number is none."""
         separator, has_quotes = self.separator, QUOTE in data
@@ -104,20 +102,12 @@ class DelimitedPart(Part):
         }
         # Polars would take the width from a blank first line, and `x^` for a compression.
         heading = b"" if re.match(rb"[^x(\s]", data) else separator.join(schema).encode() + b"\n"
-        markers = (
-            {key: "NA" for key, dtype in schema.items() if dtype == pl.Float64} if has_na else None
-        )
+        has_na = numbers and b"N" in data and b"NA" in data  # looking for it slows every field
+        markers = {key: "NA" for key in schema if schema[key] == pl.Float64} if has_na else None
+        given: Any = {"separator": separator, "schema": schema, "null_values": markers}
         try:
-            scan = pl.scan_csv(
-                heading + data,
-                has_header=bool(heading),
-                separator=separator,
-                schema=schema,
-                null_values=markers,
-            )
-            frame = (
-                scan.select(str(self.fields.index(n)) for n in only) if only else scan
-            ).collect()
+            scan = pl.scan_csv(heading + data, has_header=bool(heading), **given)
+            frame = scan.select([str(self.fields.index(n)) for n in only] or "*").collect()
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
             return None
         if not only and frame.to_series(-1).has_nulls():  # Polars pads a short line without a word
@@ -196,20 +186,20 @@ def _count(data: bytes, character: str) -> int:
 def _has_padded_quote(data: bytes, separator: str) -> bool:
     """Polars would keep the quotes of `a, "b"` as text. The last one of `"a, ",b` only closes."""
     mark = re.escape(separator)
-    pattern = rf'[{mark}\n] +"[^"\r\n{mark}]'
-    return bool(pl.Series([b"\n" + data]).cast(pl.String, strict=False).str.contains(pattern)[0])
+    text = pl.Series([data]).cast(pl.String, strict=False)
+    return text.str.contains(rf'(?:^|[{mark}\n]) +"[^"\r\n{mark}]').any()
 
 
 def _has_leading_zero(data: bytes, separator: str) -> bool:
     """Whether any field may start as 007 does."""
-    codes = np.frombuffer(b"\n" + data, np.uint8)
+    codes = np.frombuffer(data, np.uint8)
     for start in range(0, len(codes), _SCAN_BYTES):
         block = codes[start : start + _SCAN_BYTES + 2]
         before, is_zero, after = block[:-2], block[1:-1] == ord("0"), block[2:]
         at_start = (before <= ord('"')) | (before == ord(separator))  # spaces, line ends, quotes
         if (is_zero & at_start & (after - np.uint8(ord("0")) < 10)).any():
             return True
-    return False
+    return re.match(rb"0\d", data) is not None
 
 
 def open_table(head: Span, split: sniff.Split, options: ReadOptions) -> Contents:
@@ -221,7 +211,7 @@ def open_table(head: Span, split: sniff.Split, options: ReadOptions) -> Contents
     fields, found = name_fields(top, split, options)
     if not any(fields):
         raise no_rows(file.name)
-    bytes_per_row = sum(len(cell) + 1 for row in rows for cell in row) / len(rows)
+    bytes_per_row = sum(len(",".join(row)) + 1 for row in rows) / len(rows)
     word_bytes = sum(len(cell) for cell in rows[0] if not header.is_figure(cell))
     growth = (limits.NUMBER_BYTES * len(found["names"]) + word_bytes) / bytes_per_row
     start = head.after(split.ends[len(top) - 1]) if len(top) else head.start

@@ -1,6 +1,5 @@
 """Folders, and several files read as one."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +8,7 @@ from coterie.errors import DataError
 from coterie.files.formats import open_contents
 from coterie.files.options import ReadOptions
 from coterie.files.parts import PARQUET_SUFFIXES, Contents, no_rows
+from coterie.files.sniff import natural_order
 from coterie.files.text import STANDARD_STREAM, File, Scratch, open_file
 
 # Their logs say which of the Parquet files still count.
@@ -19,7 +19,7 @@ def files_of(path: str | Path) -> Sequence[str | Path]:
     if str(path) == STANDARD_STREAM or not Path(path).is_dir():
         return [path]
     files = []
-    for file in sorted(Path(path).rglob("*"), key=_natural_order):
+    for file in sorted(Path(path).rglob("*"), key=natural_order):
         for kind in (kind for log, kind in _TABLE_LOGS.items() if file.name.endswith(log)):
             raise DataError(
                 f"{path} is {kind} table, whose folder also holds deleted rows. "
@@ -35,11 +35,6 @@ def files_of(path: str | Path) -> Sequence[str | Path]:
 
 def _is_parquet(path: Path) -> bool:
     return path.suffix.lower() in PARQUET_SUFFIXES or File("", path).read(0, 4) == b"PAR1"
-
-
-def _natural_order(path: Path) -> str:
-    """So that part.2 comes before part.10."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path))
 
 
 def open_together(

@@ -9,7 +9,7 @@ from coterie.files import arff, databases, documents, limits, matrices, records,
 from coterie.files.delimited import open_table
 from coterie.files.lines import open_lines
 from coterie.files.options import ReadOptions
-from coterie.files.parts import PARQUET_SUFFIXES, Contents, no_rows
+from coterie.files.parts import Contents, no_rows
 from coterie.files.text import File, Scratch, Span, as_utf8, decoding, head_of
 from coterie.files.workbook import open_workbook
 
@@ -37,16 +37,7 @@ _UNREAD = {
     rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar": "an archive of files",
     rb"(?i)\s*<(!doctype html|html|\?xml)": "an HTML or XML document",
 }
-_BINARY_SUFFIXES = (
-    *PARQUET_SUFFIXES,
-    ".xlsx",
-    ".xlsm",
-    ".xlsb",
-    ".ods",
-    ".npy",
-    ".npz",
-    ".feather",
-)
+_BINARY_SUFFIX = re.compile(r"\.(parquet|pq|xls[xmb]|ods|np[yz]|feather)")
 _SEPARATOR_LINE = re.compile(r'"?sep=([\t -!#-~])"?\n')  # Excel's way to name the separator
 _START_BYTES = 1 << 12
 
@@ -73,7 +64,7 @@ def open_contents(file: File, options: ReadOptions, scratch: Scratch) -> Content
         return open_workbook(file, options, scratch)
     if (what := among(_UNREAD)) and options.layout != "text":
         raise DataError(f"{file.name} is {what}. Save its table as CSV or Parquet.")
-    if file.suffix in _BINARY_SUFFIXES:
+    if _BINARY_SUFFIX.fullmatch(file.suffix):
         raise DataError(f"{file.name} is not a {file.suffix} file. Save it again, or rename it.")
     return _open_text(as_utf8(file, options.encoding, scratch), options, scratch)
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 from textwrap import shorten
 
-from coterie.files.cells import FLAG, MISSING, NOT_A_NUMBER
+from coterie.data.codes import MISSING, NOT_A_NUMBER
+from coterie.files.cells import FLAG
 from coterie.files.options import ReadOptions
 
 Row = list[str]

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from coterie.data import dates
 from coterie.errors import DataError
-from coterie.files import dates
 from coterie.files.header import ENOUGH_ROWS, SOME
 from coterie.files.options import SPACES
 from coterie.files.parts import pick

@@ -47,14 +47,18 @@ class MatrixPart(Part):
         return matrix
 
     def cells(self, rows: slice = slice(None)) -> pl.DataFrame:
-        columns = dict(zip(self.names, self.matrix()[rows].T, strict=True)) if self.names else {}
-        return pl.DataFrame([*self.load()[1][rows], *_as_frame(self.name, columns)])
+        matrix, beside = self.load()
+        if not self.names:  # an empty column stands for the sets, so that the frame has their rows
+            return pl.DataFrame([*beside, pl.Series(ITEMS).clear(matrix.shape[0])])[rows]
+        columns = dict(zip(self.names, self.matrix()[rows].T, strict=True))
+        return pl.DataFrame([*beside[rows], *_as_frame(self.name, columns)])
 
     def head(self) -> pl.DataFrame:
         return self.cells(slice(_HEAD_ROWS))
 
     def cells_of(self, names: Sequence[str]) -> pl.DataFrame:
-        return self.load()[1] if set(names).isdisjoint(self.names) else self.cells()
+        is_beside = self.names and set(names).isdisjoint(self.names)
+        return self.load()[1] if is_beside else self.cells()
 
 
 def _held(matrix: Any, beside: pl.DataFrame) -> tuple[Any, pl.DataFrame]:
@@ -66,12 +70,8 @@ def _as_frame(name: str, columns: dict[str, np.ndarray]) -> pl.DataFrame:
         if values.dtype.kind not in "biufUSM" or values.ndim != 1:
             raise DataError(f"{name} holds {values.dtype}. Save real numbers, dates or text.")
     as_type = {"S": "U", "M": "M8[us]"}
-    return pl.DataFrame(
-        {
-            k: np.array(v, as_type.get(v.dtype.kind, v.dtype.newbyteorder("=")))
-            for k, v in columns.items()
-        }
-    )
+    types = {k: as_type.get(v.dtype.kind, v.dtype.newbyteorder("=")) for k, v in columns.items()}
+    return pl.DataFrame({key: np.array(values, types[key]) for key, values in columns.items()})
 
 
 def _as_matrix(name: str, array: np.ndarray) -> np.ndarray:
@@ -114,9 +114,8 @@ def open_array(file: File, scratch: Scratch) -> Contents:
 def open_archive(file: File, options: ReadOptions, scratch: Scratch) -> Contents:
     with decoding(file.name, "a NumPy archive"), file.path.open("rb") as stream:
         arrays = np.load(stream, allow_pickle=False)
-        keys = [key for key in arrays if key not in _LABEL_KEYS or key == options.sheet] or [
-            *arrays
-        ]
+        keys = [key for key in arrays if key not in _LABEL_KEYS or key == options.sheet]
+        keys = keys or list(arrays)
         if is_sparse := "format" in arrays or {"indptr", "indices", "shape"}.issubset(arrays):
             matrix = _load_sparse(file, arrays)
         else:
@@ -150,12 +149,6 @@ def _load_sparse(file: File, arrays: Any) -> Any:
     return matrix.tocsr()
 
 
-def _with_items(load: Load) -> tuple[Any, pl.DataFrame]:
-    """An empty column stands for the sets, so that the frame has their rows."""
-    matrix, beside = load()
-    return matrix, pl.DataFrame([*beside, pl.Series(ITEMS).clear(matrix.shape[0])])
-
-
 def open_sparse(
     name: str,
     what: str,
@@ -186,7 +179,6 @@ def open_sparse(
     if options.layout != "table" and (options.layout or (lowest >= 0 and are_counts)):
         if lowest < 0:
             raise DataError(f"{name} has negative values, so it is not counts. Use --layout table.")
-        parts = [replace(part, load=partial(_with_items, part.load)) for part in parts]
         described = f"{what}, each row the set of its features"
         return opened(parts, [*beside.columns, ITEMS], described, "baskets", matrix=[ITEMS])
     known = [int(each[1:]) for each in options.kinds if re.fullmatch(r"x[0-9]{1,5}", each)]
@@ -219,7 +211,7 @@ def _load_libsvm(span: Span) -> tuple[Any, pl.DataFrame]:
     lines = split_lines(text := span.text())
     # scikit-learn writes a row with no label and no feature as a space, and would skip it.
     is_bare = lines == " "
-    lines = lines.str.replace("#.*", "").str.strip_chars()
+    lines = (lines.str.replace("#.*", "") if "#" in text else lines).str.strip_chars()
     if is_bare.any():
         text = "\n".join(lines.set(is_bare, "0"))
     try:
@@ -231,8 +223,9 @@ def _load_libsvm(span: Span) -> tuple[Any, pl.DataFrame]:
                 "A line is a label and then pairs such as 3:0.5."
             ) from None
         raise DataError(f"{span.file.name} cannot be read as libsvm: {str(error)!r}.") from None
-    labels = lines.filter((lines != "") | is_bare).str.extract(r"^([^\s:]+)(?:\s|$)")
-    return matrix, labels.to_frame("label")
+    labels = lines.filter((lines != "") | is_bare).str.extract(r"^\S+", 0)
+    is_pair = labels.str.contains(":", literal=True).fill_null(False)
+    return matrix, labels.set(is_pair, None).to_frame("label")
 
 
 def open_libsvm(head: Span, options: ReadOptions, scratch: Scratch) -> Contents:

@@ -52,7 +52,7 @@ def name_fields(
         given += [""] * (split.width - len(given))  # a separator ends each line but the header
     if has_index := has_row_names and given[0] in _INDEX_NAMES and len(given) > 1:
         given[0] = given[0] or "index"
-    used = {*used, *(at for row in rows for at, cell in enumerate(row) if cell)}
+    used = {*used, *(at for at, cells in enumerate(zip_longest(*rows)) if any(cells))}
     if options.kinds and not top.header:
         used = range(len(given))  # a few new rows may leave a column of the model's empty
     kept = [at for at, name in enumerate(given) if name or at in used]

@@ -64,7 +64,7 @@ class ReadOptions:
     is_exact: bool = False  # a model of format 1 tells Male from male
     is_layout_remembered: bool = False
     optional: Names = ()  # columns that the options name, and that later files need not have
-    missing_in: Mapping[str, Sequence[str]] | None = None
+    missing_in: Mapping[str, list[str]] | None = None
     not_missing_in: Mapping[str, Sequence[str]] | None = None
 
     def __post_init__(self) -> None:

@@ -10,8 +10,9 @@ from typing import Any
 
 import polars as pl
 
+from coterie.data import dates
 from coterie.errors import DataError, some_of
-from coterie.files import cells, codes, dates, long
+from coterie.files import cells, codes, long
 from coterie.files.items import ITEM_WORDS, in_words
 from coterie.files.names import resolved, spelled
 from coterie.files.options import ReadOptions

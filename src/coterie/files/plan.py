@@ -13,8 +13,6 @@ from coterie.files.options import ReadOptions
 from coterie.files.parts import Contents, Part, fit_in_memory, no_rows, pick, stacked
 from coterie.files.readings import find_readings
 
-_FEW_DOUBTS = 3  # past this many columns, one look at all of them is quicker than a try for each
-
 
 @dataclass(frozen=True)
 class Plan:
@@ -55,17 +53,8 @@ class Plan:
         kinds = {**contents.kinds, **kinds}
         plan = replace(self, kinds=kinds, usual_decimal=decimal, is_typed=contents.is_typed)
         names = [*plan.forming, *plan.passthrough]
-        in_doubt: list[str] = []
-        while names:
-            try:
-                plan = plan.learn([first], names, head=head)
-                break
-            except DataError as error:
-                if len(parts) == 1 or not isinstance(error.__cause__, Misfit):
-                    raise
-                in_doubt += [error.__cause__.column] if len(in_doubt) < _FEW_DOUBTS else names
-                names = [name for name in names if name not in in_doubt]
-        if in_doubt:
+        plan = plan.learn([first], names, head, may_wait=len(parts) > 1)
+        if in_doubt := [name for name in names if name not in plan.readings]:
             spread = parts if fit_in_memory(parts) else [first, parts[len(parts) // 2], parts[-1]]
             plan = plan.learn(spread, in_doubt)
         for part in parts:
@@ -80,7 +69,7 @@ class Plan:
         )
 
     def learn(
-        self, parts: Sequence[Part], names: Sequence[str], head: pl.DataFrame | None = None
+        self, parts: Sequence[Part], names: Sequence[str], head: Any = None, may_wait: bool = False
     ) -> "Plan":
         """With the readings that some parts, or the `head` of one, show for some columns."""
         frames = [pick(part.cells() if head is None else head, names) for part in parts]
@@ -92,12 +81,12 @@ class Plan:
                 row -= len(rows)
             raise IndexError(row)
 
-        try:
-            found = find_readings(
-                stacked(frames), self.kinds, self.strict, self.options, self.usual_decimal
-            )
-        except Misfit as misfit:
-            raise misfit.explained(locate) from misfit
+        found, doubts = find_readings(stacked(frames), self.kinds, self.options, self.usual_decimal)
+        for name, misfit in doubts.items():
+            if name not in self.strict:
+                found[name] = Reading("category")
+            elif not may_wait:
+                raise misfit.explained(locate)
         decimal = self.usual_decimal  # for columns that are learnt later
         if any(reading.style == "," for reading in found.values()):
             decimal = ","

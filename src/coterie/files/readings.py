@@ -1,13 +1,14 @@
 """Settling how each column of a table is read, from some of its rows."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from coterie.data.codes import MISSING
 from coterie.files import cells
-from coterie.files.cells import CODE, MISSING, Misfit, Reading
+from coterie.files.cells import CODE, Misfit, Reading
 from coterie.files.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -17,44 +18,35 @@ if TYPE_CHECKING:
 def find_readings(
     frame: pl.DataFrame,
     kinds: Mapping[str, "Kind"],
-    strict: Collection[str],
     options: ReadOptions,
     usual_decimal: str | None,
-) -> dict[str, Reading]:
-    """A column that is in doubt raises `Misfit` if it is in `strict`, and else is a category."""
+) -> tuple[dict[str, Reading], dict[str, Misfit]]:
+    """The readings, and what leaves each other column in doubt."""
     texts = [c for c in frame if c.dtype == pl.String and kinds.get(c.name, "number") == "number"]
     found = _plain_readings(pl.DataFrame(texts))
     if options.decimal == ",":
         found = {name: reading for name, reading in found.items() if reading.is_whole}
     points = [name for name, reading in found.items() if not reading.is_whole]
 
-    def read(column: pl.Series, options: ReadOptions) -> Reading:
-        if column.dtype == pl.String:
-            return cells.find_reading(column, kinds.get(column.name), options)
-        return Reading(kinds.get(column.name) or _kind_of(column))
-
-    in_doubt = []
-    for column in frame:
-        if column.name not in found:
+    def read_all(options_for: Callable[[pl.Series], ReadOptions]) -> dict[str, Misfit]:
+        doubts = {}
+        for column in (column for column in frame if column.name not in found):
             try:
-                found[column.name] = read(column, options)
-            except Misfit:
-                in_doubt.append(column)
+                found[column.name] = _reading(column, kinds.get(column.name), options_for(column))
+            except Misfit as misfit:
+                doubts[column.name] = misfit
+        return doubts
+
+    read_all(lambda _: options)
     # What one column leaves open, the others of the file may show.
     styles = {reading.style for reading in found.values()} | ({"."} if points else set())
     decimal = options.decimal or _only(styles & {".", ","}) or usual_decimal
     order: Any = options.dates or _only(styles & {"dmy", "mdy"})
-    for column in in_doubt:
-        is_odd = decimal == "," and cells.looks_grouped(column)
-        shown = replace(options, decimal=options.decimal if is_odd else decimal, dates=order)
-        try:
-            found[column.name] = read(column, shown)
-        except Misfit:
-            if column.name in strict:
-                raise
-            found[column.name] = Reading("category")
-    found = {name: _with_mark(found[name], decimal) for name in frame.columns}
-    return {n: replace(r, is_whole=False) if n in kinds else r for n, r in found.items()}
+    shown = replace(options, decimal=decimal, dates=order)
+    open_mark = replace(options, dates=order)
+    doubts = read_all(lambda c: open_mark if decimal == "," and cells.looks_grouped(c) else shown)
+    found = {name: _with_mark(found[name], decimal) for name in frame.columns if name in found}
+    return {n: replace(r, is_whole=False) if n in kinds else r for n, r in found.items()}, doubts
 
 
 def _with_mark(reading: Reading, decimal: str | None) -> Reading:
@@ -70,14 +62,15 @@ def _only(choices: Collection[str]) -> str | None:
     return next(iter(choices)) if len(choices) == 1 else None
 
 
-def _kind_of(column: pl.Series) -> "Kind | None":
-    if not column.count():
-        return None
+def _reading(column: pl.Series, kind: "Kind | None", options: ReadOptions) -> Reading:
+    if column.dtype == pl.String:
+        return cells.find_reading(column, kind, options)
+    if kind or not column.count():
+        return Reading(kind)
     if column.dtype in (pl.Date, pl.Datetime):
-        return "date"
-    if column.dtype.is_nested():
-        return "vector"
-    return "number" if column.dtype.is_numeric() or column.dtype.is_temporal() else "category"
+        return Reading("date")
+    is_number = column.dtype.is_numeric() or column.dtype.is_temporal()
+    return Reading("vector" if column.dtype.is_nested() else "number" if is_number else "category")
 
 
 def _plain_readings(frame: pl.DataFrame) -> dict[str, Reading]:

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 import polars as pl
 
+from coterie.data import dates
 from coterie.files import limits
 from coterie.files.names import distinct_names
 from coterie.files.parts import Contents, Part, parsed_size, row_ranges
@@ -41,8 +42,9 @@ def flattened(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def text_kinds(frame: pl.DataFrame) -> dict[str, str]:
-    """In a format that has numbers and dates, text is not searched for them."""
-    return {c.name: "category" for c in frame if c.dtype == pl.String and c.count()}
+    """In a format that has numbers, text is not searched for them. It may be dates."""
+    texts = (column for column in frame if column.dtype == pl.String and column.count())
+    return {c.name: "category" for c in texts if not dates.sure_style(dates.figures(c))}
 
 
 @dataclass(frozen=True)

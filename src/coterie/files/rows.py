@@ -9,6 +9,7 @@ import polars as pl
 
 from coterie.data import convert, frames
 from coterie.data.baskets import Baskets, Rows
+from coterie.data.conventions import Conventions
 from coterie.data.forms import MANY_CATEGORIES
 from coterie.data.table import Column, MatrixTable, Table
 from coterie.data.vocabulary import Vocabulary
@@ -21,7 +22,6 @@ from coterie.files.parts import ITEMS, Part, pick, stacked
 from coterie.files.plan import Plan
 from coterie.files.text import split_lines
 from coterie.files.tokens import number_tokens
-from coterie.kernels.groupby import looked_up
 
 _WIDE = 64  # columns. Wider numbers are laid out by rows once, since each column costs a call.
 _FLAGS = {spell(str(flag)): flag for flag in (True, False) for spell in (str, str.upper, str.lower)}
@@ -52,6 +52,12 @@ def read_rows(plan: Plan, parts: Sequence[Any], frame: pl.DataFrame | None = Non
     else:
         rows = Table([_column(plan, frame[name]) for name in forming])
     rows = with_weights(rows.replace(passthrough=passthrough), options.weight)
+    if isinstance(rows, Table):
+        dated = {
+            n: r.style for n, r in plan.readings.items() if r.kind == "date" or r.style == "time"
+        }
+        styles = {name: style.replace("plain", "ymd") for name, style in dated.items()}
+        rows.conventions = Conventions(dict(options.missing_in or {}), styles)
     if plan.text == ITEMS and not options.named_columns:
         return rows.renamed(["text"]).replace(text="text")
     return rows.replace(text=plan.text) if plan.text else rows
@@ -120,19 +126,18 @@ def _from_lists(plan: Plan, lists: pl.Series) -> Baskets:
             else texts.str.split(separator or "|")
         )
     lengths = lists.list.len().fill_null(0)
-    flat = lists.filter(lengths > 0).explode()[: int(lengths.sum())]
+    flat = lists.explode(empty_as_null=False, keep_nulls=False)
     if flat.dtype.is_nested():
         raise DataError(f"Column {lists.name!r} holds records or lists of lists, and not items.")
     if flat.dtype == pl.Categorical and flat.count():  # its codes are numbers already
-        physical = flat.to_physical().cast(pl.Int32)
-        numbers = physical.fill_null(-1).to_numpy() + np.int32(1)
-        places = np.full(int(numbers.max()) + 1, -1)
+        numbers = flat.to_physical().cast(pl.Int32).fill_null(-1).to_numpy(writable=True)
+        places = np.full(int(numbers.max()) + 2, -1)
         places[numbers] = np.arange(len(numbers))
-        held = pl.Series(places)
+        held = pl.Series(places[:-1])
         distinct = flat.gather(held.set(held < 0, None)).cast(pl.String)
     else:
         numbers, values = frames.factorize_text(flat.cast(pl.String))
-        numbers, distinct = numbers + np.int32(1), pl.Series([None, *values], dtype=pl.String)
+        distinct = pl.Series(values, dtype=pl.String)
     if separator == "," and not is_listed and texts.drop_nulls().str.contains(r"^\s*[\[{]").all():
         distinct = distinct.str.replace_all(_BRACKETS, "")  # as Python or a database prints a list
     return _baskets(
@@ -148,7 +153,7 @@ def _spaced_words(plan: Plan, texts: pl.Series) -> Baskets:
 
 
 def _baskets(plan: Plan, lengths: np.ndarray, numbers: np.ndarray, spellings: pl.Series) -> Baskets:
-    """`numbers` are positions in `spellings`, which may hold nulls and repeats."""
+    """`numbers` are positions in `spellings`, which may hold nulls and repeats, or are -1."""
     markers = list(codes.markers(plan.options, None, plan.is_typed))
     tidied = cells.nulled(cells.tidy(spellings), markers)
     spellings = tidied if plan.options.is_exact else spellings.set(tidied.is_null(), None)
@@ -156,5 +161,5 @@ def _baskets(plan: Plan, lengths: np.ndarray, numbers: np.ndarray, spellings: pl
     places, items = frames.factorize_text(spellings.str.replace(r"^(-?\d+)\.0$", "${1}"))
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])
-    baskets = Baskets.from_entries(starts, looked_up(places, numbers), Vocabulary.of(items))
+    baskets = Baskets.from_entries(starts, numbers, Vocabulary.of(items), positions=places)
     return baskets if plan.options.is_exact else baskets.folded()

@@ -17,9 +17,10 @@ from coterie.files.options import SPACES, FileLayout, ReadOptions
 SEPARATORS = "\t;|,"  # on a tie the first wins, since commas also stand in numbers and names
 SEPARATOR_OF_SUFFIX = {".csv": ",", ".tsv": "\t"}
 
-_MOST_ROWS, _MOST_CELLS = 2_000, 100_000  # looked at, in Python
+_MOST_ROWS, _MOST_CELLS = 1_000, 50_000  # looked at, in Python
 NEARLY_ALL = 0.9
 _SORTED_ITEMS = 5  # fewer columns of a table may rise from left to right by their scales alone
+_SORTED_ROWS = 200  # far more than are ever in order by chance
 _TELLING_REPEATS = 3  # where chance gives this many, it gives none once in twenty files
 PROSE_WORDS = 5  # more than the names of products have
 NARROW = 3  # columns; a table with more has things to cluster by besides an id and its items
@@ -52,7 +53,7 @@ def records(text: str, separator: str, **dialect: Any) -> Any:
 def numbered_records(text: str, separator: str) -> Iterator[tuple[Row, int]]:
     """Each record, tidied, and the count of lines up to its end."""
     reader = records(text, separator)
-    return (([cell.strip() for cell in fields], reader.line_num) for fields in reader)
+    return ((list(map(str.strip, fields)), reader.line_num) for fields in reader)
 
 
 @dataclass(frozen=True)
@@ -129,14 +130,16 @@ def _find_separator(text: str, suffix: str, layout: FileLayout | None) -> Split:
     usual = SEPARATOR_OF_SUFFIX.get(suffix)
     splits = [Split.of(text, each) for each in SEPARATORS if each in text]
     splits = [s for s in splits if s.reach >= SOME or s.separator == usual or _joins_lines(s)]
+    # A separator that is on every line beats one that is in some cells, and an even one wins.
+    best = max(splits, key=lambda s: round(s.reach, 1) + s.agreement * (s.width > 1), default=None)
+    if best and usual and best.separator != "\t" and best.rows and len(best.rows[0]) > 1:
+        return best
     spaced = Split.of(text, SPACES)
     figures = share(spaced.rows[1:] or spaced.rows, header.is_figure)
-    if not splits:
+    if not best:
         is_uneven = layout == "table" and spaced.agreement < NEARLY_ALL
         is_one_column = is_uneven or (usual and (figures < NEARLY_ALL or spaced.reach < SOME))
         return Split.of(text, usual or ",") if is_one_column else spaced
-    # A separator that is on every line beats one that is in some cells, and an even one wins.
-    best = max(splits, key=lambda s: round(s.reach, 1) + s.agreement * (s.width > 1))
     if best.separator == "\t" and spaced.agreement == 1:  # tabs may only line the columns up
         if (best.agreement < 1 and figures == 1) or (
             spaced.width > 2 * best.width and figures > 0.5
@@ -208,6 +211,9 @@ def _is_baskets(name: str, split: Split, options: ReadOptions) -> bool:
     if is_full and not any(map(header.is_figure, first)) and header.names_figures(first, rest):
         return False
     has_names = not {cell for row in rest for cell in row}.intersection(filled(first))
+    is_sorted = agreement >= NEARLY_ALL and min(lengths) >= _SORTED_ITEMS and not has_names
+    if is_sorted and not share(rows, header.is_figure) and _are_sorted(rows):
+        return True  # sorted items keep to their places if the baskets are few in kind
     n_distinct = len({cell for row in rows for cell in row})
     if agreement < NEARLY_ALL:
         if is_padded:
@@ -230,9 +236,7 @@ def _is_baskets(name: str, split: Split, options: ReadOptions) -> bool:
 def _are_item_numbers(name: str, rows: list[Row], moves: bool, once_each: bool, even: bool) -> bool:
     """Whole numbers, about as many on every line."""
     width = max(map(len, rows))
-    keys = ([(len(cell), cell) for cell in row] for row in rows)
-    are_sorted = len(rows) >= ENOUGH_ROWS and all(a < b for row in keys for a, b in pairwise(row))
-    if are_sorted and (width >= _SORTED_ITEMS or (moves and width > 2)):
+    if (width >= _SORTED_ITEMS or (moves and width > 2)) and _are_sorted(rows):
         return True
     if not (moves and once_each and width > NARROW and len(rows) >= ENOUGH_ROWS):
         return False
@@ -242,6 +246,20 @@ def _are_item_numbers(name: str, rows: list[Row], moves: bool, once_each: bool, 
     if by_chance >= _TELLING_REPEATS or not even:
         return True
     raise _either(name, f"{width} whole numbers on every line, and no header")
+
+
+def _are_sorted(rows: Sequence[Row]) -> bool:
+    """Whether the cells of every row rise, by their numbers or as plain text."""
+    keys = [natural_order] if share(rows, str.isdecimal) else [natural_order, str, str.casefold]
+    return len(rows) >= ENOUGH_ROWS and any(
+        all(a < b for row in rows[:_SORTED_ROWS] for a, b in pairwise(map(key, row)))
+        for key in keys
+    )
+
+
+def natural_order(text: object) -> str:
+    """So that part 2 comes before part 10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(text))
 
 
 def _either(name: str, found: str) -> DataError:

@@ -15,16 +15,7 @@ from coterie.files.delimited import separator_word
 from coterie.files.folders import files_of, open_together
 from coterie.files.names import resolved
 from coterie.files.options import REMEMBERED, ReadOptions
-from coterie.files.parts import (
-    ITEMS,
-    Contents,
-    Part,
-    batched,
-    fit_in_memory,
-    no_rows,
-    pick,
-    stacked,
-)
+from coterie.files.parts import ITEMS, Contents, Part, batched, fit_in_memory, no_rows, stacked
 from coterie.files.plan import Plan
 from coterie.files.roles import make_plan
 from coterie.files.text import STANDARD_STREAM, Scratch
@@ -47,12 +38,8 @@ class Source:
     def __init__(
         self, name: str, paths: Sequence[Path], contents: Contents, plan: Plan, scratch: Scratch
     ) -> None:
-        self.name, self.paths, self.contents, self.parts = (
-            name,
-            list(paths),
-            contents,
-            contents.parts,
-        )
+        self.name, self.paths = name, list(paths)
+        self.contents, self.parts = contents, contents.parts
         self.in_memory = fit_in_memory(self.parts)
         self._scratch = scratch  # unpacked copies last as long as the source
         self._rows: Rows | None = None
@@ -69,7 +56,10 @@ class Source:
         progress.report("Reading")
         if self.in_memory:
             plan, frame = plan.typed_whole(self.parts, [*ids, options.item])
-            self._frame, self.ids = frame, pick(frame, ids) if ids else None
+            self._frame, self.ids = (
+                frame,
+                pl.DataFrame([frame[each] for each in ids]) if ids else None,
+            )
         else:
             frame = stacked([plan.typed(part) for part in next(batched(self.parts))])
         options = codes.with_codes(options, frame, self.parts[0], contents.is_typed)

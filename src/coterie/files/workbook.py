@@ -20,7 +20,7 @@ from coterie.files.options import ReadOptions
 from coterie.files.parts import Contents, StoredPart, choose_sheet, no_rows, parsed_size
 from coterie.files.text import File, Scratch, decoding, head_of
 
-_SNIFFED_ROWS = 2_000
+_SNIFFED_ROWS = 1_000
 _LEADING_TAGS = 8  # a sheet declares its extent among the first of its tags
 _NO_DAY = "1899-12-31 "  # the date that a time of day comes with
 

@@ -9,6 +9,7 @@ import numpy as np
 from coterie.data import convert, forms, items, vectors
 from coterie.data.cells import is_missing
 from coterie.data.column import Column
+from coterie.data.conventions import settled
 from coterie.data.nested import are_vectors
 from coterie.data.selection import Names, all_names, choose_features, resolve
 from coterie.data.sources import as_batches
@@ -50,6 +51,7 @@ def choose_default(
         shown = convert.as_table(shown)
     if isinstance(shown, Table) and kind in (None, "text", "sets"):
         weight = sample_weight if isinstance(sample_weight, str) else None
+        shown = settled(shown, [text, weight])
         table = choose_features(shown, columns, ignore, weight)
         kind, text, identifiers = _kind_of_table(table, kind, text, embed)
         if identifiers:

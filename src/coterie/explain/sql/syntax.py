@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from coterie.data.codes import MISSING
 from coterie.data.vocabulary import Vocabulary
 from coterie.errors import DataError
 from coterie.explain.thresholds import MOST_DIGITS
 from coterie.explain.wording import value_text
-from coterie.files.cells import MISSING
 from coterie.model.model import Model
 
 MOST_COLUMNS = 1_500  # PostgreSQL allows a row 1,600
@@ -28,13 +28,14 @@ class Cells:
             model.explanation and model.explanation.descriptions.further is None
         )
         self.reading = {} if self.is_format_1 else model.reading
+        self.nines = model.schema.conventions.nines
         self.kinds = dict(zip(model.schema.names, model.schema.kinds, strict=True))
 
     def missing_codes(self, name: str) -> list[str]:
         """The cells of this column that were read as missing, such as -99."""
         codes = [
             *self.reading.get("missing", ()),
-            *self.reading.get("missing_in", {}).get(name, ()),
+            *self.nines.get(name, ()),
         ]
         kept = self.reading.get("not_missing_in", {}).get(name, ())
         return [code for code in (*codes, *(MISSING if self.reading else ())) if code not in kept]

@@ -6,6 +6,8 @@ from typing import Any
 
 import polars as pl
 
+from coterie.data.codes import NOT_A_NUMBER
+
 _MONTH = r"(?:(?P<m>\d\d?)|(?P<B>(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*))"
 _DAY, _YEAR, _MARK = r"(?P<d>\d\d?)", r"(?:(?P<Y>\d{4})|(?P<y>\d\d))", r"(?:[-/. ]|, )"
 _CLOCK = r"(?P<H>\d\d?):(?P<M>\d\d)(?::(?P<S>\d\d(?:\.\d+)?))? ?(?P<p>[ap]m)?"
@@ -29,6 +31,21 @@ def styles_of(cells: pl.Series, order: str | None) -> list[Any]:
     if {"dmy", "mdy"} <= set(found) and order:
         found.remove("mdy" if order == "dmy" else "dmy")
     return found
+
+
+def figures(cells: Any) -> pl.Series:
+    """Text without padding, and with null for what is missing among dates."""
+    cells = pl.Series(cells, dtype=pl.String).str.strip_chars()
+    return cells.set(cells.str.to_lowercase().is_in(list(NOT_A_NUMBER)).fill_null(False), None)
+
+
+def sure_style(cells: pl.Series) -> str | None:
+    """The style that every cell fits, unless another that they fit gives other dates."""
+    cells = cells.drop_nulls()
+    parsed = {style: parse(cells, style) for style in styles_of(cells, None)}
+    fitting = [style for style, values in parsed.items() if not values.has_nulls()]
+    is_sure = fitting and all(parsed[each].equals(parsed[fitting[0]]) for each in fitting)
+    return fitting[0] if is_sure else None
 
 
 def parse(cells: pl.Series, style: str) -> pl.Series:
@@ -62,7 +79,10 @@ def _parse_like(cells: pl.Series, example: str, style: str) -> pl.Series:
         return cells.clear(len(cells)).cast(dtype)
     if style == "time":
         return cells.str.to_time(format, strict=False)
-    values = cells.str.to_datetime(format, time_unit="us", strict=False).dt.replace_time_zone(None)
+    # Polars parses digits faster than it looks up a cell that it has seen.
+    is_slow = any(directive in format for directive in ("%B", "%#z", "%p", "%.f"))
+    values = cells.str.to_datetime(format, time_unit="us", strict=False, cache=is_slow)
+    values = values.dt.replace_time_zone(None)
     if "%Y" in format and (values < _FIRST_CENTURY).any():  # %Y takes 24 or -24 for a year
         is_short = ~cells.str.contains(_SHAPES[style]) | ~cells.str.contains(r"\d{4}")
         values = values.set(is_short.fill_null(False), None)
