@@ -197,10 +197,10 @@ def as_counts(values: np.ndarray | None) -> np.ndarray | None:
     if values is None or not len(values):
         return None
     with np.errstate(over="ignore"):
-        counts, limits = values.astype(np.float32), np.finfo(np.float32)
+        counts, limits = np.require(values, np.float32, ["C", "W"]), np.finfo(np.float32)
     least, most = counts.min(), counts.max()
     if least < limits.tiny or most > limits.max:
-        counts.clip(limits.tiny, limits.max, out=counts)
+        counts = counts.clip(limits.tiny, limits.max)
     return None if least == 1 == most else counts
 
 
