@@ -59,6 +59,16 @@ def test_nines_are_named_in_a_warning_and_kept_in_an_array():
     assert Schema.learn(survey().to_numpy())[1].matrix.min() == -99
 
 
+def test_an_item_numbered_999_stays_in_padded_baskets():
+    baskets = [[1, 2, 999], [2, 3], [999, 1], [3], [5, 3, 1], [4, 5]] * 5
+    _, rows = Schema.learn(pd.DataFrame(baskets), kind="sets")
+    assert list(map(sorted, rows)) == list(map(sorted, baskets))
+
+
+def test_a_series_of_dates_is_no_text():
+    assert type(coterie.cluster(members("%Y-%m-%d")["joined"])) is coterie.TableClusterer
+
+
 def test_what_the_reader_was_told_holds(tmp_path):
     path = saved(survey(200).join(members("%Y-%m-%d")), tmp_path / "rows.csv")
     _, rows = Schema.learn(coterie.read(path, not_missing=-99, categorical="joined"))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from coterie.data import cells
+from coterie.data import cells, items
 from coterie.data.codes import NOT_A_NUMBER, find_nines, nines_remark
 from coterie.data.column import Column
 from coterie.data.selection import all_columns
@@ -56,15 +56,19 @@ def settled(table: Table, spared: Collection[Any] = ()) -> Table:
     """The table read by the conventions that it shows. Arrays and `spared` columns have none."""
     if table.conventions is not None or isinstance(table, MatrixTable) or not table.has_names:
         return table
-    names = {name for name in (*spared, table.text) if isinstance(name, str)}
+    names = {name for name in spared if isinstance(name, str)}
     columns = [column for name, column in all_columns(table).items() if name not in names]
     nines = find_nines({c.name: c.values for c in columns if c.kind == "number" and not c.is_time})
     styles = {c.name: style for c in columns if c.kind == "category" and (style := _style_of(c))}
+    if nines and items.is_padded(table):  # then 999 is the number of an item
+        nines = {}
     if nines:
         advice = "To keep it, pass an array, or open the file with coterie.read(not_missing=...)."
         warnings.warn(f"{nines_remark(nines)}. {advice}", stacklevel=2)
     found = Conventions(nines, styles)
-    return found.applied(table).replace(conventions=found)
+    return found.applied(table).replace(
+        conventions=found, text=None if table.text in styles else table.text
+    )
 
 
 def _style_of(column: Column) -> str | None:
