@@ -7,6 +7,8 @@ import pytest
 
 import coterie
 from coterie.data.schema import Schema
+from coterie.files.options import ReadOptions
+from coterie.files.source import open_source
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*is missing in")
 
@@ -61,8 +63,15 @@ def test_nines_are_named_in_a_warning_and_kept_in_an_array():
 
 def test_an_item_numbered_999_stays_in_padded_baskets():
     baskets = [[1, 2, 999], [2, 3], [999, 1], [3], [5, 3, 1], [4, 5]] * 5
-    _, rows = Schema.learn(pd.DataFrame(baskets), kind="sets")
+    _, rows = Schema.learn(pd.DataFrame([[*each, None, None][:3] for each in baskets]), kind="sets")
     assert list(map(sorted, rows)) == list(map(sorted, baskets))
+
+
+def test_a_file_is_read_by_the_codes_of_a_frames_model(tmp_path):
+    schema, _ = Schema.learn(survey().assign(d=lambda frame: frame["d"].abs() % 99))
+    options = ReadOptions.like({}, schema)
+    rows = open_source([saved(survey(), tmp_path / "rows.csv")], options).whole()
+    assert [column.missing.any() for column in rows.columns.values()] == [True, True, True, False]
 
 
 def test_a_series_of_dates_is_no_text():

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from coterie import DataError, read
+from coterie.data.conventions import Conventions
 from coterie.files.options import ReadOptions
 from coterie.files.source import open_source
 from tests.files.plain import by_column, lines, people, plain
@@ -125,7 +126,11 @@ def test_new_rows_are_read_by_the_codes_that_the_first_file_showed(save):
     first = open_source([save(lines([["a", "area", "b"], *rows]))], ReadOptions())
     table = first.whole()
     schema = SimpleNamespace(
-        names=table.names, kinds=table.kinds, form="table", folds_spelling=True
+        conventions=Conventions(),
+        names=table.names,
+        kinds=table.kinds,
+        form="table",
+        folds_spelling=True,
     )
     options = ReadOptions.like(first.remembered, schema)
     later = open_source([save("a,area,b\n-99,NA,-99\n", "2.csv")], options)

@@ -16,6 +16,7 @@ import pytest
 
 import coterie
 from coterie import DataError, read
+from coterie.data.conventions import Conventions
 from coterie.files.options import OPTIONS, ReadOptions
 from coterie.files.source import open_source
 from tests.files.plain import baskets, by_column, lines, people, plain
@@ -200,7 +201,9 @@ def test_weights_ride_on_the_rows_and_form_no_clusters(save):
 
 
 def test_a_model_of_baskets_refuses_a_plain_table(save):
-    schema = SimpleNamespace(names=(), kinds=(), form="items", folds_spelling=True)
+    schema = SimpleNamespace(
+        conventions=Conventions(), names=(), kinds=(), form="items", folds_spelling=True
+    )
     path, fitted = save(lines(people())), {"layout": "baskets"}
     with pytest.raises(DataError, match="is a table, and the model was fitted on baskets"):
         open_source([path], ReadOptions.like(fitted, schema))
@@ -222,7 +225,9 @@ def test_row_groups_of_any_size_are_streamed_with_their_partitions(
 
 
 def test_a_text_model_of_format_1_gets_the_words_that_it_knows(save):
-    schema = SimpleNamespace(names=(), kinds=(), form="items", folds_spelling=False)
+    schema = SimpleNamespace(
+        conventions=Conventions(), names=(), kinds=(), form="items", folds_spelling=False
+    )
     options = ReadOptions.like({"layout": "text"}, schema)
     source = open_source([save("Opened a|b total=5, (null).\n", "new.log")], options)
     assert plain(source.whole()) == [["a|b", "null", "opened", "total=5"]]

@@ -20,7 +20,7 @@ def with_codes(
     options: ReadOptions, frame: pl.DataFrame, first: Part, is_typed: bool
 ) -> ReadOptions:
     """With each column's own codes, from the typed rows that start with the part `first`."""
-    if options.missing_in is not None:
+    if options.not_missing_in is not None:
         return options
     numbers = [c for c in frame if c.dtype.is_numeric() and c.name != options.weight]
     scales = (c for c in numbers if len(c) and (c[0] in ON_A_SCALE or not c[0] or c[0] != c[0]))
@@ -36,6 +36,7 @@ def with_codes(
 
     named = [c.name for c in frame if c.dtype == pl.String and _is_name(c, among_numbers)]
     kept = {} if is_typed or "NA" in options.missing else {name: ["NA"] for name in named}
+    missing = missing if options.missing_in is None else dict(options.missing_in)
     return replace(options, missing_in=missing, not_missing_in=kept)
 
 

@@ -42,8 +42,7 @@ class DelimitedPart(Part):
         self, names: Sequence[str], numbers: Collection[str] = (), whole: Collection[str] = ()
     ) -> pl.DataFrame:
         data = self._read() if numbers else b""
-        are_few = 4 * len(whole) <= len(self.fields)  # then their text is the quicker to search
-        if whole and (are_few or _has_leading_zero(data, self.separator)):
+        if whole and _has_leading_zero(data, self.separator):
             numbers = set(numbers).difference(whole)
         if numbers and (frame := self._parse(data, numbers)) is not None:
             is_long = any((frame[n] >= LONG_CODE).any() for n in whole if n in numbers)

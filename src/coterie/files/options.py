@@ -106,8 +106,9 @@ class ReadOptions:
         known = {name: value for name, value in remembered.items() if name in REMEMBERED}
         if given.keys() & {"item", "items", "text", "per", "layout"}:
             known = {name: value for name, value in known.items() if "missing" in name}
-        if remembered:  # so a few new rows are not searched for codes of their own
-            known = {"missing_in": {}, "not_missing_in": {}} | known
+        # So a few new rows are not searched for codes of their own. A frame showed nothing of NA.
+        known.setdefault("missing_in", schema.conventions.nines)
+        known.setdefault("not_missing_in", {} if remembered else None)
         spare = ["ignore", "categorical", *(() if "item" in known else ["id"])]
         optional = [column for name in spare for column in known.get(name, ())]
         optional += [known["weight"]] if "weight" in known else []

@@ -80,7 +80,8 @@ def per_customer(
     remarks += [f"skipped {n_later:,} later lines"] * bool(n_later)
     described = f"{table.described}, totalled for each {some_of(per)}"
     table = replace(table, described=described, kinds={}, remarks=[*remarks, *table.remarks])
-    return table, replace(options, id=per, layout="table", dates=plan.date_order, missing_in={})
+    options = replace(options, missing_in={}, not_missing_in={})  # a total of 99 is no code
+    return table, replace(options, id=per, layout="table", dates=plan.date_order)
 
 
 def _as_lines(
