@@ -19,6 +19,7 @@ import psutil
 THREAD_VARIABLES = ("NUMBA", "OMP", "OPENBLAS", "MKL")
 ENOUGH_SECONDS = 1  # runs repeat until they have taken this long
 MOST_RUNS = 7
+SLOW_SECONDS = 15  # a quicker first run may be mostly compiling, so it never stands alone
 QUICK = "COTERIE_QUICK" in os.environ
 
 
@@ -63,7 +64,8 @@ def time_call(make, call, threads: int, *, warm=None, judge=lambda data, result:
         call(data if warm is None else warm(data))
         # Memory is watched on the first run, before the allocator has spare pages to hide it in.
         (first, result), megabytes = peak_growth(lambda: best_of(lambda: call(data), most=1))
-        seconds = first if first > ENOUGH_SECONDS else best_of(lambda: call(data))[0]
+        most = MOST_RUNS if first < ENOUGH_SECONDS else 1
+        seconds = first if first > SLOW_SECONDS else best_of(lambda: call(data), most=most)[0]
         return Result(min(first, seconds), megabytes, judge(data, result))
 
     return in_process(job, threads)
@@ -72,7 +74,7 @@ def time_call(make, call, threads: int, *, warm=None, judge=lambda data, result:
 def best_of(call, enough: float = ENOUGH_SECONDS, most: int = MOST_RUNS):
     """The least time of several runs, and the last result."""
     times = []
-    while len(times) < most and sum(times) < enough:
+    while len(times) < most and sum(times) < (SLOW_SECONDS if len(times) == 1 else enough):
         start = time.perf_counter()
         result = call()
         times.append(time.perf_counter() - start)
@@ -133,7 +135,7 @@ def duration(seconds: float) -> str:
 
 
 def seconds_of(call) -> float:
-    """The best time of a call in this process. One that is slow anyway runs once."""
+    """The best time of a call in this process."""
     return best_of(call, ENOUGH_SECONDS / 2, most=30)[0]
 
 

@@ -178,8 +178,7 @@ def _families() -> None:
         sets = [data.labelled(family, name)[0] for name in data.held_out(family)]
         seconds = []
         for fit in ours, peers.knn_leiden:
-            fit(data.take(sets[0], np.arange(30)))
-            seconds.append(sum(best_of(partial(fit, rows), 0.1, 2)[0] for rows in sets))
+            seconds.append(sum(best_of(partial(fit, rows), most=2)[0] for rows in sets))
         totals += seconds
         row(f"`{family}`", *_ratio(*seconds))
     row("All", *_ratio(*totals))
