@@ -1,7 +1,6 @@
 """Synthetic inputs that several suites share. Each gives rows and their true clusters."""
 
 import numpy as np
-from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from coterie import datasets
@@ -12,16 +11,6 @@ def noisy_sets(n_rows, n_clusters, n_items=10_000, seed=0, **more):
     return datasets.make_planted_sets(
         n_rows, n_items, n_clusters, drop=0.5, noise_items=3, seed=seed, **more
     )
-
-
-def blurred_sets(n_rows):
-    """Ten groups of ten items, a fifth of which are replaced, with five stray items of 5,000."""
-    random = np.random.default_rng(0)
-    truth, items = random.integers(10, size=n_rows), random.integers(5_000, size=(n_rows, 15))
-    own = 10 * truth[:, None] + np.arange(10)
-    items[:, :10] = np.where(random.random(own.shape) < 0.2, items[:, :10], own)
-    entries = np.ones(items.size), (np.repeat(np.arange(n_rows), 15), items.ravel())
-    return sparse.csr_matrix(entries, (n_rows, 5_000)), truth
 
 
 def gaussians(n_rows, n_columns, n_clusters, seed=0):

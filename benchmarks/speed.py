@@ -10,6 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 import coterie
 from benchmarks import data, loads, peers
 from benchmarks.harness import (
+    QUICK,
     best_of,
     duration,
     header,
@@ -19,6 +20,7 @@ from benchmarks.harness import (
     seconds_of,
     time_call,
 )
+from benchmarks.papers import speed as hardest
 
 JUDGED_ROWS = 50_000
 WARMING_ROWS = 3_000  # that pay for imports and compiling
@@ -129,7 +131,6 @@ def _wide() -> None:
     count = scaled(2_000)
     table = loads.plain_groups(count, 10_000, 7)
     _beside_kmeans(f"{count:,} x 10,000", ours, table, starts=3)
-    _beside_kmeans("the same, `EntropyTrend`", coterie.EntropyTrend().fit_predict, table, starts=3)
     long = coterie.datasets.make_planted_sets(
         2 * count, 50_000, 7, items_per_cluster=2000, drop=0.5
     )
@@ -161,15 +162,13 @@ def _papers() -> None:
     _beside_kmeans(f"`CABOSFV`, {count:,} x 200", coterie.CABOSFV().fit_predict, sets)
     boxes = loads.boxes(count)
     _beside_kmeans(f"`EntropyTrend`, {count:,} x 10", coterie.EntropyTrend().fit_predict, boxes)
-    header("`CABOSFV` on noisy sets", "Time", "Clusters")
-    for count in scaled(200_000), scaled(10**6):
-        seconds, model = best_of(partial(coterie.CABOSFV().fit, loads.blurred_sets(count)[0]))
-        row(f"{count:,} rows", duration(seconds), f"{model.n_clusters_:,}")
 
 
 def papers(threads):
     header("Ten groups", "ARI", "coterie", "KMeans, told k", "Speed-up", "Its starts")
     in_process(_papers, threads)
+    if not QUICK:
+        hardest.main(threads)
 
 
 def _families() -> None:

@@ -2,9 +2,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from scipy.special import softmax
 
 from coterie.kernels.agglomeration import average_linkage, cut
-from coterie.methods.engine.stability import node_stability
+from coterie.methods.engine.stability import node_stability, temperature
 
 
 @pytest.mark.parametrize("count", [1, 2, 12])
@@ -33,3 +34,27 @@ def test_a_node_is_as_stable_as_its_best_match_in_each_resample(count):
         groups = cut(pairs, level)
         each = np.array([expected(np.flatnonzero(groups == n)) for n in range(level)])
         assert score == pytest.approx(each[groups[micro_clusters[micro_clusters >= 0]]].mean())
+
+
+class Hubs:
+    """A look whose rows are points on a line, with a hub and a cluster at 0, 1 and 2."""
+
+    n_hubs, starts = 3, np.arange(4)
+
+    def __len__(self):
+        return 3
+
+    def affinities(self, rows):
+        return -np.square(rows[:, None] - np.arange(3), dtype=np.float32)
+
+
+@pytest.mark.parametrize("staying", [0.6, 0.8, 0.95])
+def test_rows_are_as_sure_as_the_share_that_resamples_keep(staying):
+    random = np.random.default_rng(0)
+    rows = random.uniform(-0.5, 2.5, 3000)
+    labels = rows.round().astype(np.int32)
+    moved = np.where(random.random(3000) < staying, labels, (labels + 1) % 3)
+    found = SimpleNamespace(labels=labels, n_clusters=3, resamples=[[moved]])
+    fitted = temperature(SimpleNamespace(rows=rows), Hubs(), labels, found)
+    confidence = softmax(Hubs().affinities(rows) / fitted, axis=1).max(axis=1)
+    assert confidence.mean() == pytest.approx(staying, abs=0.03)
