@@ -1,6 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 
 from coterie.explain.changes import Changes
+from coterie.explain.learning import with_rules
+from tests.explain.told import Banded, banded
 
 
 def test_an_update_says_what_is_new_split_joined_and_grown():
@@ -25,3 +29,13 @@ def test_an_update_says_what_is_new_split_joined_and_grown():
         "Grew: cluster 0 by 4.",
         "No cluster is new, split or joined.",
     ]
+
+
+def test_rules_learned_anew_under_the_same_numbers_drop_the_earlier_counts():
+    fitted = with_rules(Banded().fit(banded())._model)
+    all_split = np.ones([len(fitted.sizes) + 1] * 2)
+    updated = replace(
+        fitted, explanation=None, earlier_explanation=fitted.explanation, overlap=all_split
+    )
+    seen = with_rules(updated).explanation.counts.seen
+    assert seen.tolist() == fitted.explanation.counts.seen.tolist()

@@ -19,6 +19,19 @@ def test_a_range_holds_just_the_values_that_it_names():
     assert names(labels, pd.DataFrame({"x": ages / 10}))[1] == "3 < x <= 4"
 
 
+def test_a_range_with_one_value_is_named_by_it():
+    classes = np.repeat([1, 2, 3], 30)
+    assert names(classes - 1, pd.DataFrame({"class": classes})) == ["class=1", "class=2", "class=3"]
+
+
+def test_of_categories_that_mark_the_same_rows_the_plainest_is_the_name():
+    labels = np.repeat([0, 1, 2], 30)
+    extras = np.where(labels, np.tile(["Yes", "No"], 45), "No internet service")
+    frame = pd.DataFrame({"backup": extras, "support": extras})
+    frame["internet"] = np.array(["No", "DSL", "Fibre"])[labels]
+    assert names(labels, frame)[0] == "internet=No"
+
+
 def test_high_is_not_said_of_what_few_rows_have():
     row = np.arange(400)
     frame = pd.DataFrame({"x": np.where(row < 60, 100 + row, row % 10), "y": row / 7 % 1})

@@ -39,6 +39,15 @@ def test_what_a_sheet_cannot_hold_is_refused_whole(tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_column_whose_total_means_nothing_gets_no_share(tmp_path):
+    frame = banded().assign(DaysSinceOrder=lambda f: f.x**2, wages=lambda f: f.x**2)
+    Banded(ignore=["DaysSinceOrder", "wages"]).fit(frame).report(tmp_path / "out.xlsx", frame)
+    sheets = pl.read_excel(tmp_path / "out.xlsx", sheet_id=0)
+    assert "share of wages" in sheets["Segments"].columns
+    assert "share of DaysSinceOrder" not in sheets["Segments"].columns
+    assert sheets["Profile"].filter(column="DaysSinceOrder")["statistic"].to_list() == ["mean"]
+
+
 def test_a_report_has_the_segments_with_their_shares_and_the_profile(tmp_path):
     frame = banded().assign(revenue=lambda f: f.x**3)
     model = Banded(ignore="revenue").fit(frame).rename({3: "VIP"})

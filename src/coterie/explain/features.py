@@ -190,6 +190,9 @@ class Features:
         kept = kept[np.cumsum(totals[kept]) <= MOST_ENTRIES][:MOST_FEATURES]
         # In order of content, so that ties between items fall alike however the rows were ordered.
         kept = kept[np.argsort(baskets.items.take(kept).hashes)]
+        if self.form == "cells":  # of two cells that mark the same rows, the shorter is the plainer
+            lengths = [len(str(item[1])) for item in baskets.items.values[kept]]
+            kept = kept[np.argsort(lengths, kind="stable")]
         return matrix[:, kept], baskets.items.values[kept].tolist()
 
     def usable(self, item: Hashable) -> bool:

@@ -53,6 +53,7 @@ def with_rules(model: Model[Any], examples: Examples | None = None) -> Model[Any
             _explainable(model, examples, [])
         )
     descriptions, facts = _surviving(earlier, {-1, *alive}), inherited.facts if inherited else ()
+    kept = descriptions.clusters
     if examples is None:
         counts = descriptions.uncounted(len(model.sizes))
     else:
@@ -69,7 +70,7 @@ def with_rules(model: Model[Any], examples: Examples | None = None) -> Model[Any
             descriptions, readable(examples.rows, model.schema), examples.groups, len(model.sizes)
         )
     if inherited is not None:
-        counts = _with_earlier(counts, descriptions, inherited)
+        counts = _with_earlier(counts, descriptions, inherited, kept)
     return dataclasses.replace(model, explanation=Explanation(descriptions, counts, facts))
 
 
@@ -173,20 +174,22 @@ def _leading_to(clusters: set[int], decisions: tuple[Decision, ...]) -> tuple[De
     )
 
 
-def _with_earlier(counts: Counts, descriptions: Descriptions, inherited: Explanation) -> Counts:
-    """Add what was counted on the earlier rows, as far as it still holds."""
+def _with_earlier(
+    counts: Counts, descriptions: Descriptions, inherited: Explanation, kept: list[int]
+) -> Counts:
+    """Add what was counted on the earlier rows, for the clusters that `kept` their rules."""
     dtype, clusters = (
         np.result_type(counts.sizes, inherited.counts.sizes),
         inherited.descriptions.clusters,
     )
     counts, earlier = counts.as_type(dtype), inherited.counts.as_type(dtype)
-    if clusters == descriptions.clusters:
+    if clusters == kept == descriptions.clusters:
         sizes = np.zeros_like(counts.sizes)
         shared = min(len(sizes), len(earlier.sizes)) - 1
         sizes[:shared] = earlier.sizes[:shared]
         sizes[-1] = earlier.sizes[shared:].sum()
         return counts + replace(earlier, sizes=sizes)
-    places = np.flatnonzero(np.isin(clusters, descriptions.clusters))
+    places = np.flatnonzero(np.isin(clusters, kept))
     for name in "seen", "rules", "traits":
         getattr(counts, name)[: len(places)] += getattr(earlier, name)[places]
     return counts

@@ -43,6 +43,8 @@ def name_clusters(traits: Sequence[list[Trait]], wording: Wording, features: Fea
             return "no " * term.negated + term.column
         if term.test == "is":
             return f"{term.column}{' not ' if term.negated else '='}{wording.value(term)}"
+        if term.test == "range" and (only := _only_value(term, columns[trait.term.column])):
+            return f"{term.column}={only}"
         if term.low is not None and term.high is not None and term.test == "range":
             ends = _ends(trait.term, columns[trait.term.column])
             return f"{term.column}{ends}" if ends else wording.term(term)
@@ -85,6 +87,17 @@ def _extremes(terms: list[Any]) -> set[Any]:
     }
 
 
+def _only_value(term: Any, column: Column) -> str | None:
+    """The one whole number in a range, if it has no other value: third class is no "high" class."""
+    if term.kind != "number" or column.is_time:
+        return None
+    low, high = term.bounds
+    low, high = -np.inf if low is None else low, np.inf if high is None else high
+    held = column.values[(low < column.values) & (column.values <= high)]
+    is_one = len(held) and held.min() == held.max() and float(held[0]).is_integer()
+    return value_text(float(held[0])) if is_one else None
+
+
 def _ends(term: Any, column: Column) -> str | None:
     """A range as "3 to 12", if it can be said with both ends included."""
     low, high, values = term.low, term.high, column.values
@@ -107,6 +120,9 @@ def _strong(traits: list[Trait]) -> list[Trait]:
     strong = [each for each in traits if each.score >= faintest]
     if strong and not strong[0].term.negated:
         strong = [each for each in strong if not each.term.negated]
+    if strong and strong[0].term.test == "is" and (strong[0].inside, strong[0].outside) == (1, 0):
+        # Another category that marks just the same rows says nothing more.
+        strong[1:] = [each for each in strong[1:] if (each.inside, each.outside) != (1, 0)]
     return strong[:2] + [each for each in strong[2:] if each.term.test != "length"]
 
 

@@ -81,7 +81,8 @@ def _details(cluster: Cluster) -> list[tuple[str, str]]:
         details.append(("rule", rule))
     if exemplar:
         for name, profile in list(exemplar.profiles.items())[:MOST_PROFILES]:
-            details.append(("ignored", f"{name}: {profile_text(profile)}"))
+            text = profile_text(profile)  # the items of order lines are no column that was ignored
+            details.append((name, text) if name == "items" else ("ignored", f"{name}: {text}"))
     return details
 
 

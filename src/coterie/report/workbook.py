@@ -1,6 +1,7 @@
 """A workbook to hand over: the segments, their profile and the rows."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -31,7 +32,10 @@ NARROWEST, WIDEST = 7, 48  # characters
 LINE_HEIGHT, MOST_LINES = 15, 8
 HEADER = {"bold": True, "bottom": 1, "bg_color": "#e8eef7", "text_wrap": True, "valign": "top"}
 PERCENT, AMOUNT = "0.0%", "#,##0.00"
-SHARES = {"share", "precision", "recall", "stability", "importance", "share_before", "share_after"}
+SHARES = {"share", "precision", "recall", "importance", "share_before", "share_after"}
+# Words in the name of a column whose total means nothing, so that no share of it is shown.
+NO_AMOUNTS = {"age", "tenure", "since", "year", "years", "score", "rating", "level", "class"}
+NO_AMOUNTS |= {"rate", "ratio", "frequency", "percent", "pct", "mean", "avg", "average"}
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,10 @@ def summary_sheets(summary: Summary, data: Any) -> list[Sheet]:
     model, segments, others = summary.model, as_frame(summary), []
     if data is not None or model.examples is not None:
         profiled, names = profile(model, data), names_of(model) | {-1: "no cluster"}
+        no_amounts = [name for name in profiled["column"].unique() if not _is_amount(name)]
+        profiled = profiled.filter(
+            (pl.col("statistic") != "share") | ~pl.col("column").is_in(no_amounts)
+        )
         amounts = _amounts(summary, profiled)
         segments = segments.select(
             "cluster",
@@ -77,6 +85,11 @@ def summary_sheets(summary: Summary, data: Any) -> list[Sheet]:
         f"{what}: {size:,}" for what, size in summary.remainder(summary.clusters(summary.numbers))
     ]
     return [Sheet("Segments", [segments[filled]], notes=notes), *others]
+
+
+def _is_amount(column: str) -> bool:
+    words = re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", column)
+    return NO_AMOUNTS.isdisjoint(map(str.lower, words))
 
 
 def _amounts(summary: Summary, profiled: pl.DataFrame) -> list[pl.Series]:
@@ -183,7 +196,8 @@ def _writer(
         return page.write_boolean
     if dtype.is_numeric():
         is_share = column.name in SHARES or column.name.startswith("share of ")
-        shown = style(num_format=PERCENT if is_share else "#,##0", **layout) if layout else None
+        digits = PERCENT if is_share else AMOUNT if column.name == "stability" else "#,##0"
+        shown = style(num_format=digits, **layout) if layout else None
 
         def number(row: int, at: int, cell: Any) -> None:
             if abs(cell) < LARGEST_EXACT or (isinstance(cell, float) and abs(cell) < 1e308):
