@@ -171,8 +171,10 @@ def without_blank_rows(frame: pl.DataFrame) -> pl.DataFrame:
     """The same frame, if every row has something in it."""
     blank = pl.repeat(True, len(frame), eager=True)
     for cells in sorted(frame, key=lambda cells: cells.dtype == pl.String):
-        is_text = cells.dtype == pl.String
-        blank &= (cells.str.strip_chars() == "").fill_null(True) if is_text else cells.is_null()
+        is_text = cells.dtype == pl.String  # it is stripped only if it may start with a space
+        blank &= ((cells < "!") | (cells > "~")).fill_null(True) if is_text else cells.is_null()
+        if is_text and blank.any():
+            blank &= (cells.str.strip_chars() == "").fill_null(True)
         if not blank.any():
             return frame
     return frame.filter(~blank)
