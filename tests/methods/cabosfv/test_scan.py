@@ -16,16 +16,23 @@ PATHS = {
     "bitsets, then the index": [(narrow, "MOST_CLUSTERS", 3)],
     "lists": [(narrow, "MOST_CLUSTERS", 0), (scan, "COSTS", (0.0, 1e9, 1e9))],
     "planes": [(narrow, "MOST_CLUSTERS", 0), (scan, "COSTS", (1e9, 0.0, 1e9))],
-    "prefixes": [(narrow, "MOST_CLUSTERS", 0), (scan, "COSTS", (1e9, 1e9, 0.0))],
+    "prefixes": [
+        (narrow, "MOST_CLUSTERS", 0),
+        (scan, "COSTS", (1e9, 1e9, 0.0)),
+        (scan, "PREFIX_COST", 0),
+    ],
     "prefixes for long rows": [
         (narrow, "MOST_CLUSTERS", 0),
         (scan, "COSTS", (1e9, 1e9, 0.0)),
+        (scan, "PREFIX_COST", 0),
         (scan, "SHORT_SHARE", 0.5),
+        (scan, "TRIAL_ROWS", 2),
     ],
-    "folded planes": [
+    "folded planes, made late": [
         (narrow, "MOST_CLUSTERS", 0),
         (scan, "COSTS", (1e9, 0.0, 1e9)),
         (scan, "MOST_FOLDED", 4),
+        (scan, "PREFIX_COST", 0),
     ],
 }
 

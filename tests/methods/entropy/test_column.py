@@ -1,3 +1,4 @@
+from math import log
 from unittest import mock
 
 import numpy as np
@@ -5,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coterie.methods.entropy import motion
+from coterie.methods.entropy import motion, valleys
 from coterie.methods.entropy.column import ColumnDendrogram
 from tests.methods.entropy import reference
 
@@ -68,6 +69,46 @@ def test_the_sweep_gives_the_dendrogram_of_the_heap(seed, n_rows, scale):
     assert swept.ends.tolist() == heaped.ends[: swept.n_levels].tolist()
     assert swept.cuts.tolist() == heaped.cuts[: len(swept.cuts)].tolist()
     assert [swept.entropy(level) for level in range(swept.n_levels)] == entropies
+
+
+def slow_rises(side, across, evidence, depth, rounding):
+    near = 0
+    while near < len(side):
+        near_length = (abs(side[0] - across) - rounding) / 2 + abs(side[near] - side[0])
+        far = len(side) - near - 1
+        while far and near_length > 0:
+            far_length = abs(side[near + far] - side[near]) + rounding
+            pooled = (near + far) / (near_length + far_length)
+            ratio = far * log(far / far_length / pooled)
+            ratio += near * log(near / near_length / pooled) if near else 0
+            if far * near_length >= depth * near * far_length and ratio > evidence:
+                return True
+            far = far * 2 // 3
+        near += near // 2 + 1
+    return False
+
+
+@pytest.mark.parametrize("n_columns", [1, 10, 10_000])
+@pytest.mark.parametrize("seed", range(6))
+def test_the_bounds_on_evidence_lose_no_clear_cut(seed, n_columns):
+    random = np.random.default_rng(seed)
+    values = (
+        random.normal(size=600) + random.normal(0, 2 + 3 * seed, 5)[random.integers(5, size=600)]
+    )
+    positions = np.sort(values * [20, 1e6][seed % 2]).astype(np.int64)
+    ranks = random.permutation(np.flatnonzero(np.diff(positions)) + 1)[:255]
+    probes = positions[::10][positions[::10] < positions[-1]]
+    steps = np.sort(positions[positions.searchsorted(probes, "right")] - probes)
+    bar = valleys.MARGIN + log(600 * n_columns), 1 + n_columns, steps[len(steps) // 2].item()
+    bounds, listed = [0, 600], positions.tolist()
+    for rank in sorted(ranks.tolist(), key=lambda rank: listed[rank - 1] - listed[rank]):
+        below = listed[max(each for each in bounds if each < rank) : rank][::-1]
+        above = listed[rank : min(each for each in bounds if each > rank)]
+        if slow_rises(below, above[0], *bar) and slow_rises(above, below[0], *bar):
+            bounds.append(rank)
+    merits, n_clear = valleys.merits(positions, ranks, n_columns)
+    assert sorted(ranks[merits > 0]) == sorted(bounds[2:])
+    assert n_clear == len(bounds) - 2
 
 
 def test_a_long_column_keeps_only_the_top_of_its_tree():

@@ -17,6 +17,8 @@ from coterie.methods.cabosfv.vector import MOST_ROWS, Vectors
 
 MOST_FOLDED = 2048  # item lines in a block: 256 bytes a cluster, and a common fingerprint's width
 COSTS = 5.0, 1.0, 0.5  # in time: a posting, a line of the bit planes, and a prefix's posting
+PREFIX_COST = 5  # in lines: listing a cluster takes this times (its length + 4) squared
+TRIAL_ROWS = 4096  # few enough that indexing their clusters twice costs little
 SHORT_SHARE = 0.01  # of rows, that prefixes need not serve: a shorter row needs longer prefixes
 SPAN = 8192  # rows between chances to report progress and to be interrupted
 
@@ -49,9 +51,15 @@ def add_rows(clusters: Vectors, rows: Baskets, threshold: Fraction) -> tuple[Vec
         and clusters.n_micro_clusters < narrow.MOST_CLUSTERS
     ):
         clusters, done = _scan_narrow(clusters, rows.starts, indices, threshold, assignments)
-    if done < len(rows):
-        arrays = _as_vectors(rows.starts[done:], indices)
-        clusters = _scan_indexed(clusters, arrays, threshold, assignments[done:])
+    # The first rows go by themselves, to show how many rows start a cluster.
+    has_trial = len(rows) > 8 * TRIAL_ROWS and clusters.sizes.sum() < TRIAL_ROWS
+    for stop in TRIAL_ROWS * has_trial, len(rows):
+        if done < stop:
+            arrays = _as_vectors(rows.starts[done : stop + 1], indices[: rows.starts[stop]])
+            clusters, done = (
+                _scan_indexed(clusters, arrays, threshold, assignments[done:stop]),
+                stop,
+            )
     return clusters, assignments
 
 
@@ -162,28 +170,32 @@ def _index(clusters: Vectors, coming: Arrays, threshold: Fraction) -> Index:
     """An index of these clusters, whose lists have room for the `coming` vectors."""
     n_items = len(clusters.items) + 1  # the last stands for any unseen item
     room = count_by(clusters.indices, n_items - 1) + count_by(coming[3], n_items - 1)
-    firsts = np.cumsum(room) - room
+    firsts, prefixes = np.cumsum(room) - room, _prefixes(room, coming[1][coming[0] == 1], clusters)
     index = Index(
         clusters=np.zeros((0, indexed.N_FIELDS), np.int64),
         pool=np.empty(0, np.int32),
         used=np.zeros(2, np.int64),
-        planes=np.array([not len(coming[0]), 0]),  # threads that look rows up must change nothing
+        planes=np.array([not len(prefixes.postings), 0]),  # with prefixes, they may not be needed
         lists=np.column_stack([firsts, firsts]),
         postings=np.empty(room.sum(), np.int32),
         lines=np.zeros(0, np.uint64),
         n_folded=min(MOST_FOLDED, 1 << (n_items - 1).bit_length()),
         threshold=float(min(threshold, Fraction(MOST_ROWS))),
-        prefixes=_prefixes(room, coming[1][coming[0] == 1]),
+        prefixes=prefixes,
     )
     places = np.empty(clusters.n_micro_clusters, np.int32)
     return _fill(index, _arrays(clusters), (0, 1), indexed.ADD, places)
 
 
-def _prefixes(counts: np.ndarray, lengths: np.ndarray) -> Prefixes:
-    """Empty lists for rows of these lengths. If there are no rows, the lists have no room."""
+def _prefixes(counts: np.ndarray, lengths: np.ndarray, clusters: Vectors) -> Prefixes:
+    """Empty lists for rows of these lengths. They have no room unless they may beat the planes."""
+    rate = (clusters.n_micro_clusters + 1) / (clusters.sizes.sum() + 1)  # of rows that start one
+    n_blocks = (clusters.n_micro_clusters + rate * len(lengths)) / LINE_BITS
+    upkeep = PREFIX_COST * np.square(np.append(lengths, np.diff(clusters.starts)) + 4.0).sum()
+    may_pay = upkeep < n_blocks * (lengths + 2 * indexed.PLANES).sum()
     shortest = np.bincount(lengths[lengths > 0]).cumsum().searchsorted(SHORT_SHARE * len(lengths))
     # A cluster is listed anew at each join, but seldom under an item far commoner than most.
-    room = (np.minimum(counts, 4 * int(counts.mean() + 1)) * 3 // 2 + 1) * bool(len(lengths))
+    room = (np.minimum(counts, 4 * int(counts.mean() + 1)) * 3 // 2 + 1) * may_pay
     ends = np.cumsum(room)
     places = indexed.SIGNATURE_AT + splitmix(np.arange(len(counts))) % (128 - indexed.SIGNATURE_AT)
     return Prefixes(

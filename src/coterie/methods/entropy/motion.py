@@ -15,6 +15,7 @@ from coterie.kernels.simd import LINE_WORDS, prefetch_line
 from coterie.methods.entropy import sweep
 
 MOST_SWEPT = 2048  # points; a sweep takes time in step with points times events
+STRIDE = 8  # rows that are compared with a point at once
 CLOSING = -1  # the rate of a gap whose two points head for each other
 NONE = -1  # the neighbour of an end point
 
@@ -80,12 +81,17 @@ class Points:
 def _coalesce(positions: np.ndarray, tolerance: int) -> tuple[np.ndarray, np.ndarray]:
     """The gaps and the counts of the first points."""
     firsts = np.empty(len(positions) + 1, np.int64)
-    n_points, reach = np.uint64(0), positions[0]
-    for row in range(len(positions)):
-        stays = (positions[row] - reach) >> 63  # all ones or all zeros, so that nothing branches
-        firsts[n_points] = row
-        n_points += np.uint64(1 + stays)
-        reach = reach & stays | (positions[row] + tolerance) & ~stays
+    n_points, row = 0, 0
+    while row < len(positions):
+        firsts[n_points], reach = row, positions[row] + tolerance
+        n_points, n_near = n_points + 1, STRIDE
+        while n_near == STRIDE and row + STRIDE <= len(positions):  # counting guesses no branch
+            n_near = 0
+            for ahead in range(STRIDE):
+                n_near += positions[np.uint64(row + ahead)] < reach
+            row += n_near
+        while row < len(positions) and positions[row] < reach:
+            row += 1
     firsts[n_points] = len(positions)
     gaps, counts = np.empty(n_points, np.int64), np.empty(n_points, np.int64)
     for point in range(len(gaps)):

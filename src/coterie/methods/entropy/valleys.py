@@ -133,8 +133,13 @@ def _judge(
     rounding = _rounding(positions, scratch[0])
     bar = _Bar(evidence, depth, rounding, _densest(positions, rounding))
     bounds[0], bounds[1], n_bounds, any_clear = 0, len(positions), 2, False
+    most_near = int(min(bar.densest * (positions[-1] - positions[0]) / depth, len(positions)))
     for cut, rank in enumerate(ranks):
         found[cut], gaps[cut] = -1, positions[rank] - positions[rank - 1]
+        # The bounds of `_rises`: half the gap must give the evidence, or near rows the depth.
+        widest = positions[min(rank + most_near, len(positions) - 1)] - positions[rank - 1]
+        if bar.densest * gaps[cut] < 2 * evidence and bar.densest * widest < depth:
+            continue
         # The first clear cut is judged between the ends. So if none is clear there, none is at all.
         any_clear = any_clear or _is_clear(positions, bounds[:2], rank, bar)
     if any_clear:
