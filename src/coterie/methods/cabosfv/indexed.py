@@ -79,7 +79,6 @@ class Index(NamedTuple):
     lines: np.ndarray  # uint64, in blocks
     n_folded: int  # a power of two; items that are equal modulo this have one line
     threshold: float
-    prefixes: Prefixes
 
 
 class Scratch(NamedTuple):
@@ -266,9 +265,9 @@ def _post(prefixes: Prefixes, item: Any, low: Any, high: Any) -> None:
 
 
 @inner_kernel
-def _post_prefix(index: Index, choices: np.ndarray, number: int) -> None:
+def _post_prefix(index: Index, prefixes: Prefixes, choices: np.ndarray, number: int) -> None:
     """List a cluster under its prefix. Its earlier postings stay, and only add candidates."""
-    prefixes, pool, cluster = index.prefixes, index.pool, index.clusters[number]
+    pool, cluster = index.pool, index.clusters[number]
     size, n_shared, n_varying = cluster[SIZE], cluster[N_SHARED], cluster[N_VARYING]
     shared = pool[cluster[SHARED_AT] : cluster[SHARED_AT] + n_shared]
     if not _has_prefix(cluster):
@@ -308,12 +307,14 @@ def _post_prefix(index: Index, choices: np.ndarray, number: int) -> None:
 
 
 @inner_kernel
-def _filter_by_prefixes(index: Index, scratch: Scratch, items: np.ndarray) -> int:
-    lists, postings = index.prefixes.lists, index.prefixes.postings
+def _filter_by_prefixes(
+    index: Index, prefixes: Prefixes, scratch: Scratch, items: np.ndarray
+) -> int:
+    lists, postings = prefixes.lists, prefixes.postings
     candidates, found = scratch.candidates, 0
     low = high = np.uint64(0)
     for item in items:
-        low, high = low | index.prefixes.bits[item, 0], high | index.prefixes.bits[item, 1]
+        low, high = low | prefixes.bits[item, 0], high | prefixes.bits[item, 1]
     lacks_low, lacks_high = ~(low | np.uint64((1 << SIGNATURE_AT) - 1)), ~high
     for item in items:
         stop = min(2 * lists[item, 1], 2 * lists[item, 0] + MOST_PREFETCHED)
@@ -341,17 +342,23 @@ def _filter_by_prefixes(index: Index, scratch: Scratch, items: np.ndarray) -> in
 
 @inner_kernel
 def _filter(
-    index: Index, scratch: Scratch, size: int, items: np.ndarray, n_shared: int, costs: Costs
+    index: Index,
+    prefixes: Prefixes,
+    scratch: Scratch,
+    size: int,
+    items: np.ndarray,
+    n_shared: int,
+    costs: Costs,
 ) -> int:
     """Put the candidates in the scratch, by the cheapest filter, and count them."""
     by_lists = by_prefixes = 0.0
     for item in items[:n_shared]:
-        first, stop, end = index.prefixes.lists[item]
+        first, stop, end = prefixes.lists[item, 0], prefixes.lists[item, 1], prefixes.lists[item, 2]
         by_lists += costs[0] * (index.lists[item, 1] - index.lists[item, 0])
         by_prefixes += costs[2] * (stop - first) if stop < end else np.inf
     by_planes = costs[1] * (index.used[0] // LINE_BITS + 1) * (len(items) + 2 * PLANES)
     # The bounds of the other two are for a single row, of a length that they were made for.
-    if size > 1 or len(items) < index.prefixes.shortest:
+    if size > 1 or len(items) < prefixes.shortest:
         by_prefixes = np.inf
     saved = min(by_lists, by_prefixes) - by_planes
     if size == 1 and len(items) <= LENGTHS[-1] and saved > 0:
@@ -362,7 +369,7 @@ def _filter(
         if index.planes[IS_KEPT]:
             return _filter_by_planes(index, scratch, items)
     if by_prefixes < by_lists:
-        return _filter_by_prefixes(index, scratch, items)
+        return _filter_by_prefixes(index, prefixes, scratch, items)
     return _filter_by_lists(index, scratch, items[:n_shared])
 
 
@@ -380,11 +387,10 @@ def _best_cluster(
     items: np.ndarray,
     n_shared: int,
     limit: tuple[int, int],
-    costs: Costs,
+    found: int,
 ) -> tuple[int, int]:
-    """Step 3: the cluster with the least dissimilarity after a merge, and its union's size."""
+    """Step 3: the candidate with the least dissimilarity after a merge, and its union's size."""
     pool, marks = index.pool, scratch.marks
-    found = _filter(index, scratch, size, items, n_shared, costs)
     best, best_seen, (above, below) = -1, 0, limit
     for candidate in range(found):
         if candidate + 2 * AHEAD < found:
@@ -473,6 +479,7 @@ def _join(
 @lean_kernel
 def scan(
     index: Index,
+    prefixes: Prefixes,
     scratch: Scratch,
     vectors: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
     span: tuple[int, int],
@@ -489,8 +496,9 @@ def scan(
         for at in range(len(items)):
             marks[np.uint32(items[at])] = _IN_ALL if at < n_shared[row] else _IN_SOME
         if action != ADD and len(items):
+            found = _filter(index, prefixes, scratch, sizes[row], items, n_shared[row], costs)
             best, n_seen = _best_cluster(
-                index, scratch, sizes[row], items, n_shared[row], limit, costs
+                index, scratch, sizes[row], items, n_shared[row], limit, found
             )
         if action != LOOK_UP and len(items):
             n_seen = max(n_seen, len(items))
@@ -500,8 +508,8 @@ def scan(
                 best = _create(index, items, n_shared[row]) if best < 0 else best
                 had_prefix = not index.clusters[best, SIZE] or _has_prefix(index.clusters[best])
                 _join(index, marks, best, sizes[row], items, n_seen)
-                if had_prefix and len(index.prefixes.postings):
-                    _post_prefix(index, scratch.choices, best)
+                if had_prefix and len(prefixes.postings):
+                    _post_prefix(index, prefixes, scratch.choices, best)
         for item in items:
             marks[np.uint32(item)] = 0
         if is_full:

@@ -78,7 +78,9 @@ class Finder:
 
     def __init__(self, clusters: Vectors, threshold: Fraction) -> None:
         self.items, self.threshold = clusters.items, threshold
-        self.index = _index(clusters, _arrays(Vectors.none(clusters.items)), threshold)
+        self.index, self.prefixes = _index(
+            clusters, _arrays(Vectors.none(clusters.items)), threshold
+        )
 
     def __call__(self, rows: Baskets) -> np.ndarray:
         indices = rows.indices_in(self.items)
@@ -89,7 +91,16 @@ class Finder:
         limit = exact_limit(self.threshold, len(self.items) + longest)
 
         def look_up(start: int, stop: int) -> None:
-            _run(self.index, arrays, (start, stop), longest, limit, indexed.LOOK_UP, assignments)
+            _run(
+                self.index,
+                self.prefixes,
+                arrays,
+                (start, stop),
+                longest,
+                limit,
+                indexed.LOOK_UP,
+                assignments,
+            )
 
         map_blocks(look_up, len(rows), SPAN)
         return assignments
@@ -153,9 +164,14 @@ def _scan_narrow(
 def _scan_indexed(
     clusters: Vectors, arrays: Arrays, threshold: Fraction, assignments: np.ndarray
 ) -> Vectors:
-    index = _index(clusters, arrays, threshold)
+    index, prefixes = _index(clusters, arrays, threshold)
     index = _fill(
-        index, arrays, exact_limit(threshold, len(clusters.items)), indexed.JOIN, assignments
+        index,
+        prefixes,
+        arrays,
+        exact_limit(threshold, len(clusters.items)),
+        indexed.JOIN,
+        assignments,
     )
     table = index.clusters[: index.used[0]]
     starts = np.concatenate([[0], np.cumsum(table[:, N_SHARED] + table[:, N_VARYING])])
@@ -166,7 +182,7 @@ def _scan_indexed(
     )
 
 
-def _index(clusters: Vectors, coming: Arrays, threshold: Fraction) -> Index:
+def _index(clusters: Vectors, coming: Arrays, threshold: Fraction) -> tuple[Index, Prefixes]:
     """An index of these clusters, whose lists have room for the `coming` vectors."""
     n_items = len(clusters.items) + 1  # the last stands for any unseen item
     room = count_by(clusters.indices, n_items - 1) + count_by(coming[3], n_items - 1)
@@ -181,10 +197,9 @@ def _index(clusters: Vectors, coming: Arrays, threshold: Fraction) -> Index:
         lines=np.zeros(0, np.uint64),
         n_folded=min(MOST_FOLDED, 1 << (n_items - 1).bit_length()),
         threshold=float(min(threshold, Fraction(MOST_ROWS))),
-        prefixes=prefixes,
     )
     places = np.empty(clusters.n_micro_clusters, np.int32)
-    return _fill(index, _arrays(clusters), (0, 1), indexed.ADD, places)
+    return _fill(index, prefixes, _arrays(clusters), (0, 1), indexed.ADD, places), prefixes
 
 
 def _prefixes(counts: np.ndarray, lengths: np.ndarray, clusters: Vectors) -> Prefixes:
@@ -208,13 +223,18 @@ def _prefixes(counts: np.ndarray, lengths: np.ndarray, clusters: Vectors) -> Pre
 
 
 def _fill(
-    index: Index, arrays: Arrays, limit: tuple[int, int], action: int, assignments: np.ndarray
+    index: Index,
+    prefixes: Prefixes,
+    arrays: Arrays,
+    limit: tuple[int, int],
+    action: int,
+    assignments: np.ndarray,
 ) -> Index:
     done, longest = 0, int(np.diff(arrays[2]).max(initial=0))
     while done < len(assignments):
         progress.report("Scanning", done, len(assignments))
         stop = min(done + SPAN, len(assignments))
-        done = _run(index, arrays, (done, stop), longest, limit, action, assignments)
+        done = _run(index, prefixes, arrays, (done, stop), longest, limit, action, assignments)
         if done < stop:
             index = _grown(index)
     return index
@@ -222,6 +242,7 @@ def _fill(
 
 def _run(
     index: Index,
+    prefixes: Prefixes,
     arrays: Arrays,
     span: tuple[int, int],
     longest: int,
@@ -237,7 +258,7 @@ def _run(
         passed=np.empty(LINE_WORDS, np.uint64),
         choices=np.empty(indexed.MOST_PREFIXED_ITEMS + 1, np.int64),
     )
-    return indexed.scan(index, scratch, arrays, span, limit, COSTS, action, assignments)
+    return indexed.scan(index, prefixes, scratch, arrays, span, limit, COSTS, action, assignments)
 
 
 def _grown(index: Index) -> Index:
