@@ -97,6 +97,8 @@ def order_lines(threads: int = 1) -> None:
     row("pandas and k-means", duration(peer.seconds))
 
 
+PARTS = (calls, order_lines)
+
 if __name__ == "__main__":
     calls()
     if "COTERIE_DATA" in os.environ:
