@@ -36,27 +36,37 @@ class DefaultClusterer(Probabilistic, Steerable, Hierarchical):
 
 
 class SetClusterer(DefaultClusterer):
-    """Find the groups in baskets, tags, tokens, fingerprints and categorical tables.
+    """Find the groups in baskets, tags, text, log lines and categorical tables.
 
-    It takes rows of items, a sparse or dense matrix of counts, where only presence counts, or a
-    frame of categories, where each cell is an item and a missing cell is none. Row order, run and
-    thread count never change the result.
+    Rows become tf-idf vectors, and then points by latent semantic analysis. Near copies form
+    templates. Otherwise a consensus of Louvain communities on a shared-neighbour graph competes
+    with spherical k-means, and rows are assigned by their cosine with each cluster's Hellinger
+    profile. Row order, run and thread count never change the result.
 
     Parameters
     ----------
-    n_clusters : int, optional
-        Exactly this many clusters, if there are that many distinct rows that hold an item. By
-        default the number is read from the data, and is 1 if the items are independent.
+    n_clusters : int or range, optional
+        How many clusters to find. By default the data decides, and the answer may be one.
     columns, ignore : list of names or positions, optional
-        The columns of a table that form clusters, and those that do not. Columns that are left
-        out still describe the clusters.
+        The columns that form clusters, or those that only describe them.
+    min_cluster_size : int or float, optional
+        A count of rows, or under 1 a share of them. Smaller clusters join their nearest.
+    column_weights : dict, optional
+        A factor for some columns, or in rows of items for some items.
+    outliers : {"mark", "assign"}, default "mark"
+        Whether a row far from every cluster gets -1, or its nearest cluster.
+    text : str, optional
+        The column of text whose words are the items.
+    embed : str, optional
+        Not used: see `VectorClusterer`.
 
     Attributes
     ----------
     labels_ : ndarray of shape (n_rows,)
-        Each row's cluster, numbered from the largest. -1 marks a row that shares no item with any
-        cluster.
+        Each row's cluster, numbered from the largest. -1 marks a stray.
     n_clusters_ : int
+    structure_ : {"groups", "continuum", "none"}
+        Whether gaps part the clusters, or they divide a continuum, or there is nothing to find.
 
     Examples
     --------
@@ -75,27 +85,37 @@ class SetClusterer(DefaultClusterer):
 
 
 class TableClusterer(DefaultClusterer):
-    """Find the clusters of a table of numbers, text, booleans and dates, with nothing to tune.
+    """Find the clusters of a table of numbers, categories and dates, with nothing to tune.
 
-    Columns are scaled and weighted from the data, and cells may be missing. Clusters may have any
-    shape. Neither the order of the rows nor the unit of a column changes them.
+    Columns are scaled robustly and a metric is learned. Density peaks (ToMATo) and a test for
+    valleys find groups of any shape. Where those leave doubt, a consensus of Louvain communities
+    on resampled shared-neighbour graphs decides, and on a continuum k-means gives segments. Cells
+    may be missing. The order of rows or columns and the unit of a column do not matter.
 
     Parameters
     ----------
-    n_clusters : int, optional
+    n_clusters : int or range, optional
         How many clusters to find. By default the data decides, and the answer may be one.
-    columns : list of str or int, optional
-        The columns that form the clusters, used even if they look like identifiers.
-        The others still describe the clusters.
-    ignore : list of str or int, optional
-        Columns that only describe the clusters.
+    columns, ignore : list of names or positions, optional
+        The columns that form clusters, or those that only describe them.
+    min_cluster_size : int or float, optional
+        A count of rows, or under 1 a share of them. Smaller clusters join their nearest.
+    column_weights : dict, optional
+        A factor for some columns, on top of what is learned. 0 leaves a column out.
+    outliers : {"mark", "assign"}, default "mark"
+        Whether a row far from every cluster gets -1, or its nearest cluster.
+    text : str, optional
+        A column of text by which to name the clusters.
+    embed : str, optional
+        Not used: see `VectorClusterer`.
 
     Attributes
     ----------
     labels_ : ndarray of shape (n_rows,)
-        Each row's cluster, numbered from the largest. -1 marks a row that is far from every
-        cluster or has no usable cell.
+        Each row's cluster, numbered from the largest. -1 marks a stray.
     n_clusters_ : int
+    structure_ : {"groups", "continuum", "none"}
+        Whether gaps part the clusters, or they divide a continuum, or there is nothing to find.
     columns_used_ : list of str
     columns_left_out_ : dict of str to str
         Why each column that could not help was left out.
@@ -129,6 +149,46 @@ class TableClusterer(DefaultClusterer):
 
 
 class VectorClusterer(DefaultClusterer):
-    """Find the clusters of embeddings."""
+    """Find the clusters of embeddings, pixels, spectra and other vectors on one scale.
+
+    Vectors are normalised, centred, normalised again and reduced to 64 principal components.
+    The search is then that of `TableClusterer`: density peaks, a consensus of Louvain
+    communities, and k-means.
+
+    Parameters
+    ----------
+    n_clusters : int or range, optional
+        How many clusters to find. By default the data decides, and the answer may be one.
+    columns, ignore : list of names or positions, optional
+        The columns that form clusters, or those that only describe them.
+    min_cluster_size : int or float, optional
+        A count of rows, or under 1 a share of them. Smaller clusters join their nearest.
+    column_weights : dict, optional
+        Not used: dimensions have no weights.
+    outliers : {"mark", "assign"}, default "mark"
+        Whether a row far from every cluster gets -1, or its nearest cluster.
+    text : str, optional
+        The column of text that names the clusters, or that `embed` embeds.
+    embed : str, optional
+        A sentence model, by its hub name or its folder, to run on the text.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_rows,)
+        Each row's cluster, numbered from the largest. -1 marks a stray.
+    n_clusters_ : int
+    structure_ : {"groups", "continuum", "none"}
+        Whether gaps part the clusters, or they divide a continuum, or there is nothing to find.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> random = np.random.default_rng(0)
+    >>> topics = random.normal(size=(3, 96))
+    >>> vectors = np.repeat(topics, [90, 60, 30], axis=0) + random.normal(0, 0.5, (180, 96))
+    >>> model = VectorClusterer().fit(vectors)
+    >>> model.structure_, np.bincount(model.labels_).tolist()
+    ('groups', [90, 60, 30])
+    """
 
     _settings_type = VectorSettings

@@ -22,7 +22,7 @@ def principal_axes(matrix: Any, count: int) -> np.ndarray:
     else:
         basis = np.random.default_rng(0).standard_normal((n_rows, count + SPARE_AXES), np.float32)
         for _ in range(ITERATIONS):
-            basis = _orthonormal(matrix @ (matrix.T @ basis))
+            basis = _orthonormal(matrix @ _orthonormal(matrix.T @ basis))
     return _orthonormal(matrix.T @ basis)[:, :count]
 
 

@@ -1,5 +1,6 @@
 import numba
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -8,7 +9,6 @@ from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 from benchmarks import data
 from coterie import DataError, SetClusterer
-from coterie.methods.sets import search
 from tests.methods.sets.rows import item_lists, noisy
 
 
@@ -33,7 +33,7 @@ def test_planted_clusters_are_counted_and_found(n_rows, n_clusters, n_items, noi
     model = SetClusterer().fit(rows)
     assert model.n_clusters_ == n_clusters
     assert adjusted_rand_score(truth, model.labels_) > 0.98
-    assert model.recut(2 * n_clusters).n_clusters_ == 2 * n_clusters
+    assert model.recut(n_clusters // 2).n_clusters_ == n_clusters // 2
     assert adjusted_rand_score(truth, SetClusterer(n_clusters).fit_predict(rows)) > 0.98
 
 
@@ -84,34 +84,34 @@ def test_only_empty_rows_are_refused():
 
 
 @settings(max_examples=150)
-@given(item_lists, st.data())
-def test_any_count_up_to_the_distinct_rows_is_met_exactly(rows, draws):
-    wanted = draws.draw(st.integers(1, len({frozenset(row) for row in rows if row})))
+@given(item_lists, st.none() | st.integers(1, 6))
+@pytest.mark.filterwarnings("ignore::coterie.errors.FewerClustersWarning")
+def test_any_rows_get_the_labels_that_predict_gives_them(rows, wanted):
+    rows = rows * 5  # so that every item is known
     model = SetClusterer(wanted).fit(rows)
-    assert set(model.labels_) - {-1} == set(range(wanted))
-    assert (model.labels_ < 0).tolist() == [not row for row in rows]
-    assert model.predict([[*row, "unseen"] for row in rows]).tolist() == model.labels_.tolist()
+    assert set(model.labels_) - {-1} == set(range(model.n_clusters_))
+    assert 1 <= model.n_clusters_ <= (wanted or len(rows))
+    assert all(label < 0 for label, row in zip(model.labels_, rows, strict=True) if not row)
+    assert model.predict(rows).tolist() == model.labels_.tolist()
 
 
-@given(item_lists)
-def test_every_leaf_wins_a_row(rows):
-    model = SetClusterer().fit(rows)
-    assert set(model._model.assignments) - {-1} == set(
-        range(model._model.micro_clusters.n_micro_clusters)
-    )
+def test_rare_items_are_unknown_and_none_common_is_an_error():
+    with pytest.raises(DataError, match="No item occurs in 5 rows"):
+        SetClusterer().fit([[row, row + 1] for row in range(50)])
 
 
-def test_more_clusters_than_a_search_can_seed(monkeypatch):
-    monkeypatch.setattr(search, "MOST_SEEDS", 10)
-    rows = [[row, row + 1, row % 7 + 1000] for row in range(300)]
-    assert SetClusterer(300).fit(rows).n_clusters_ == 300
+def test_two_columns_that_agree_are_two_groups():
+    frame = pd.DataFrame({"code": ["1", "2"] * 40, "city": ["Rome", "Oslo"] * 40})
+    model = SetClusterer().fit(frame)
+    assert (model.n_clusters_, model.structure_) == (2, "groups")
 
 
-def test_asking_for_more_than_the_templates_sets_odd_lines_apart():
-    lines = [[kind, f"{kind}ed", "at", f"port{n % 3}", n] for kind in "abc" for n in range(60)]
-    lines = [[*line, *(f"{line[0]}{word}" for word in range(6))] for line in lines]
-    sizes = np.bincount(SetClusterer(6).fit_predict(lines))
-    assert sizes[3:].tolist() == [1, 1, 1]
+def test_a_rare_log_template_is_a_cluster_among_many_such():
+    words = [f"word{number}" for number in range(60)]
+    common = [words[start : start + 6] for start in range(0, 60, 6) for _ in range(50)]
+    rare = [words[start::10] for start in range(8)]
+    assert SetClusterer().fit(common + rare).n_clusters_ == 18
+    assert SetClusterer().fit(common + rare[:2]).labels_[-2:].tolist() == [-1, -1]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The groups that gaps and valleys part, where those leave no doubt."""
 
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -17,6 +18,7 @@ VALLEY = 1.25  # of evidence; over 1, since communities end where rows are thinn
 WELL_SAMPLED = 12  # rows along each intrinsic axis, from which a valley would have shown
 DOMINANT = 0.85  # a group with a larger share of the rows is the data, and the others its fringe
 ISOLATED = 0.998  # the separation of groups that hardly an edge joins
+CHANCE = 0.02  # the share of borders inside a group that show a valley by chance
 CLOSED = 0.9  # the share of a far group's rows that must be far, with no neighbour outside it
 UNTESTED = 30  # rows, in fewer of which no test finds anything
 MOST_TESTED = 8  # the largest groups: if those are plain, the rest are taken to be
@@ -40,7 +42,9 @@ class Gaps:
         if not parted.any():
             return None
         found = self._as_groups(parted)
-        is_isolated = parted.max() == self._peaks.max() and self.graph.separation(parted) > ISOLATED
+        evidence = self._pieces[1]
+        is_smooth_inside = np.sum(evidence > 1) - np.isinf(evidence).sum() <= CHANCE * np.isfinite(evidence).sum()
+        is_isolated = is_smooth_inside and self.graph.separation(parted) > ISOLATED
         is_whole_story = is_spread(parted) and (self._is_well_sampled or is_isolated)
         return found if found.is_settled or is_whole_story else None
 
@@ -131,6 +135,8 @@ class Gaps:
         is_stray = self.space.strays(labels, self.graph.density) if is_stray is None else is_stray
         labels = renumbered(np.where(is_stray & ~is_stray.all(), -1, labels))
         sizes = np.bincount(labels + 1)[1:]
-        tested = (each for each in np.argsort(-sizes)[:MOST_TESTED] if sizes[each] >= UNTESTED)
-        is_settled = all(self.space.is_plain(np.flatnonzero(labels == each)) for each in tested)
+        tested = [each for each in np.argsort(-sizes)[:MOST_TESTED] if sizes[each] >= UNTESTED]
+        doubts = (each for each in tested if not self.space.is_plain(np.flatnonzero(labels == each)))
+        by_chance = int(len(sizes) >= 2 * MOST_TESTED)  # among so many, one may fail
+        is_settled = next(islice(doubts, by_chance, None), None) is None
         return Found(labels, "groups", resamples, is_parted=True, is_settled=is_settled)

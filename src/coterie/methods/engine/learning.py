@@ -83,7 +83,7 @@ def _micro_clusters(space: Space, found: Found) -> tuple[np.ndarray, np.ndarray]
         points = mean_by(whole_of, points)[whole_of]
     count = min(len(points) // ROWS_PER_MICRO_CLUSTER, space.most_micro_clusters)
     if found.is_settled and not space.is_exhaustive:  # so many rows leave no doubt of that
-        count = min(count, 2 * found.n_clusters)
+        count = min(count, found.n_clusters * (2 if space.has_valleys else 1))
     groups, splits = bisect(points, clusters, max(count, FEWEST_MICRO_CLUSTERS), space.fewest)
     cluster_of = np.zeros(groups.max() + 1, np.int32)
     cluster_of[groups] = clusters

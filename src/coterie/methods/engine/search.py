@@ -15,8 +15,6 @@ from coterie.methods.engine.neighbourhoods import Neighbourhoods
 from coterie.methods.engine.space import Space
 from coterie.methods.interface import Structure
 
-RESOLUTIONS = (0.15, 0.3, 0.6)  # of modularity; at its usual 1, most classes are cut in two
-FINE_RESOLUTIONS = (0.5, 1.0, 2.0)
 IN_VALLEYS = 0.6  # the share of the borders that run through valleys, where clusters are groups
 SEPARATE = 0.8  # with no density to go by, the separation from which they are groups
 BLURRED = 0.62  # and that under which no number of segments is better than another
@@ -62,7 +60,8 @@ class Search:
     def _best_guess(self) -> Found:
         if not self.space.has_valleys:
             return self._best_separated()
-        voted = self._voted(RESOLUTIONS)
+        votes = filter(None, map(self._voted, self.space.resolutions))
+        voted = max(votes, key=_agreement, default=None)
         if voted and _agreement(voted) > self.space.needed_agreement:
             return voted._replace(structure=self._verdict(voted.labels))
         return self._segments(segments.worthwhile_count(self.space.compact_points(1)))
@@ -74,7 +73,7 @@ class Search:
             space.refined(segments.draft(space.compact_points(count), count), 1)
             for count in FEW_SEGMENTS
         ]
-        votes = [found for each in (RESOLUTIONS, FINE_RESOLUTIONS) if (found := self._voted(each))]
+        votes = [found for each in space.resolutions if (found := self._voted(each))]
         candidates = [*drafts, *(found.labels for found in votes)]
         merits = np.array([graph.merit(labels, space.detail) for labels in candidates])
         merits[len(drafts) :] *= [max(_agreement(found), 0) ** space.doubt for found in votes]

@@ -22,8 +22,10 @@ class Space(ABC):
     """The working rows as points, with the tests and the assignment rule that suit their kind."""
 
     has_valleys = True  # whether distances are smooth enough to show a density
-    has_topics = False  # whether many clusters mean something, even where they overlap
+    has_topics = False  # with no valleys: whether clusters mean something where they overlap
     may_hide_shapes = False  # whether columns that pass the null may still show a valley
+    # Each run of resolutions gives a consensus. At modularity's usual 1, most classes are halved.
+    resolutions: tuple[tuple[float, ...], ...] = ((0.15, 0.3, 0.6),)
     needed_agreement = 0.5  # among resamples of the graph, for their consensus to stand
     detail = 0.0  # with no valleys: the power of the entropy by which finer clusters gain
     doubt = 0.0  # and the power of its resamples' agreement, by which a consensus loses

@@ -16,6 +16,7 @@ def valleys(points: np.ndarray, labels: np.ndarray, edges: np.ndarray) -> np.nda
     All points in the tube count, whatever their cluster. The two clusters alone would show a
     valley in any cloud, since their neighbours take the middle.
     """
+    points = points.astype(float)  # differences of squares follow
     means, evidence = mean_by(labels, points), np.full(edges.shape, np.inf)
     squares, inside = np.einsum("pa,pa->p", points, points), edges.diagonal()
     products = means @ points.T

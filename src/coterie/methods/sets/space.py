@@ -35,7 +35,7 @@ class Tuning(NamedTuple):
 # A rare word tells a text's topic, and texts have many. One rare item says little of a basket.
 FOR_PROSE, FOR_ITEMS = Tuning(1.0, 100, 0.35, 0.1), Tuning(0.75, 50, 0.2, 0.3)
 MOVES = 8  # rounds of reassignment
-SUMMARY_CELLS = 1 << 20  # enough rows to know the items that new rows will hold
+SUMMARY_CELLS = 600_000  # enough rows to know the items that new rows will hold
 NEAR = 0.4  # of the median row's cosine with its group: under that a row is a stray
 MINOR = 0.05
 UNLIKE = 0.3  # two groups with a lower cosine need no test to stay apart
@@ -43,6 +43,7 @@ UNLIKE = 0.3  # two groups with a lower cosine need no test to stay apart
 
 class SetSpace(Space):
     has_valleys = False  # rows of items are all about as far from each other
+    resolutions = (0.15, 0.3, 0.6), (0.5, 1.0, 2.0)
     most_micro_clusters = 256
 
     def __init__(

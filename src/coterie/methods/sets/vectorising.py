@@ -50,9 +50,9 @@ class Vectoriser(NamedTuple):
         """The counts of the known items."""
         columns = rows.indices_in(self.items)
         is_known = columns >= 0
-        starts = np.append(0, np.cumsum(is_known))[rows.starts]
+        starts = rows.starts - np.searchsorted(np.flatnonzero(~is_known), rows.starts)
         counts = np.ones(starts[-1], np.float32) if rows.counts is None else rows.counts[is_known]
-        return sparse.csr_array((counts, columns[is_known], starts), (len(rows), len(self.items)))
+        return sparse.csr_array((counts, columns[is_known], starts.astype(np.int32)), (len(rows), len(self.items)))
 
     def unit_rows(self, rows: Baskets) -> sparse.csr_array:
         matrix = self.counted(rows)

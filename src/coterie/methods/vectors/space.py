@@ -23,6 +23,8 @@ NEAR = 0.5  # of the median row's cosine with its micro-cluster: under that a ro
 
 
 class VectorSpace(Space):
+    resolutions = (0.25, 0.6, 1.5), (1.0, 2.0, 4.0)  # embeddings often hold dozens of classes
+
     def __init__(self, sample: Sample[Any], fewest: int, most: int) -> None:
         super().__init__(draw(sample, sample.hashes, most, shows_copies=False), fewest)
         self.encoding = Directions.learn(self.rows)
