@@ -30,7 +30,6 @@ def test_a_far_origin_costs_no_precision():
     assert_nearest(np.random.default_rng(0).normal(10_000, 1, (200, 6)), 10, 1e-3)
 
 
-@pytest.mark.xfail(reason="the float32 product cancels")
 def test_a_far_group_costs_no_precision():
     points = np.random.default_rng(0).normal(size=(200, 6))
     points[:70] += 3000

@@ -21,7 +21,6 @@ def test_axes_are_the_leading_singular_vectors(shape, form):
     np.testing.assert_allclose(abs(np.linalg.svd(matrix)[2][:4] @ axes), np.eye(4), atol=0.01)
 
 
-@pytest.mark.xfail(reason="the iteration drops axes under 1/56 of the first")
 @SHAPES
 def test_a_strong_first_axis_hides_no_later_one(shape):
     matrix = low_rank(shape, [200, 2, 1.5, 1], 0)

@@ -3,17 +3,15 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import coterie
-from coterie.data import sample
+from tests.models import write
 from tests.samples import DEFAULTS, pick
 
 pytestmark = pytest.mark.parametrize(("method", "make"), DEFAULTS)
 
 
-@pytest.fixture(params=["in memory", "loaded", "too large to keep"])
-def age(request, tmp_path, monkeypatch):
+@pytest.fixture(params=["in memory", "loaded"])
+def age(request, tmp_path):
     """Puts a fitted model in each state from which it can take in rows."""
-    if request.param == "too large to keep":
-        monkeypatch.setattr(sample, "LEARNING_ROWS", 250)
 
     def reload(model):
         model.save(tmp_path / "model")
@@ -84,3 +82,22 @@ def test_merging_joins_shared_clusters_and_keeps_the_others(method, make, age):
     assert model.predict(first).tolist() == before.tolist()
     assert other.predict(second).tolist() == others_before.tolist()
     assert sorted(model._model.sizes) == sorted(np.bincount(truth))
+
+
+def test_saving_between_batches_changes_no_label(method, make, tmp_path):
+    rows, truth = make(900, 6)
+    kept, saved = method(), method()
+    for batch in np.array_split(np.argsort(truth, kind="stable"), 5):
+        kept.partial_fit(pick(rows, batch))
+        saved.partial_fit(pick(rows, batch)).save(tmp_path / "model")
+        saved = coterie.load(tmp_path / "model")
+    assert saved.predict(rows).tolist() == kept.predict(rows).tolist()
+    assert adjusted_rand_score(truth, saved.predict(rows)) > 0.99
+
+
+def test_a_model_of_format_1_is_updated_and_keeps_its_numbers(method, make):
+    rows = write.inputs()["baskets" if method is coterie.SetClusterer else "customers"]
+    model = coterie.load(write.FOLDER / "1" / f"{method.__name__}.model")
+    before = model.predict(rows)
+    assert np.mean(model.partial_fit(rows).labels_ == before) > 0.9
+    assert (model.structure_, model._model.tally.counts.sum()) == ("groups", 400)

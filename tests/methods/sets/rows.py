@@ -1,9 +1,7 @@
 """Small inputs that the tests of sets share."""
 
-import numpy as np
 from hypothesis import strategies as st
 
-from coterie.data.convert import to_rows
 from coterie.datasets import make_planted_sets
 
 item_lists = st.lists(

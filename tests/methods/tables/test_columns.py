@@ -3,7 +3,15 @@ import pandas as pd
 import pytest
 
 from coterie.data.schema import Schema
-from coterie.methods.tables.columns import CONSTANT, EMPTY, FREE_TEXT, IDENTIFIER, LONE_DATE, RESTATES_TIME, unhelpful
+from coterie.methods.tables.columns import (
+    CONSTANT,
+    EMPTY,
+    FREE_TEXT,
+    IDENTIFIER,
+    LONE_DATE,
+    RESTATES_TIME,
+    unhelpful,
+)
 
 random = np.random.default_rng(0)
 repeating = random.integers(150, size=400)

@@ -14,25 +14,28 @@ POWER_STEPS = 12
 EXCLUSIVE = 5  # two indicators that should have met this often and never did are one column's
 
 
-def dependent_pairs(indicators: np.ndarray) -> np.ndarray:
+def dependent_pairs(indicators: np.ndarray, crowding: float = 1.0) -> np.ndarray:
     """Which pairs of 0/1 columns meet more often than chance allows, by a one-sided G-test."""
     count, width = indicators.shape
     met, held = indicators.T @ indicators, indicators.sum(axis=0, dtype=float)
     needed = np.log(width * width / 2 / FALSE_ALARMS + 1)
-    first, second = np.nonzero(np.triu(_residuals(met, held, count), 1) > np.sqrt(needed))
+    first, second = np.nonzero(np.triu(_residuals(met, held, count, crowding), 1) > np.sqrt(needed))
     both, ones, twos = met[first, second], held[first], held[second]
 
     def table(both: np.ndarray) -> np.ndarray:
         return np.maximum([both, ones - both, twos - both, count - ones - twos + both], 1e-9)
 
     pairs = np.zeros((width, width), bool)
-    seen, expected = table(both), table(ones * twos / count)
+    seen, expected = table(both), table(ones * twos * crowding / count)
     pairs[first, second] = xlogy(seen, seen / expected).sum(axis=0) > needed
     return pairs | pairs.T
 
 
-def is_independent(indicators: np.ndarray) -> bool:
-    """Of float32 0/1 columns: no pair is dependent, and no weak dependence runs through many."""
+def is_independent(indicators: np.ndarray, crowding: float = 1.0) -> bool:
+    """Of float32 0/1 columns: no pair is dependent, and no weak dependence runs through many.
+
+    Where some rows are far fuller than others, any two meet `crowding` times as often.
+    """
     indicators = indicators[:MOST_ROWS]
     count, held = len(indicators), indicators.sum(axis=0, dtype=float)
     balance = np.minimum(held, count - held)
@@ -40,10 +43,10 @@ def is_independent(indicators: np.ndarray) -> bool:
     if len(kept) < 2:
         return True
     indicators, held = indicators[:, kept], held[kept]
-    if dependent_pairs(indicators).any():
+    if dependent_pairs(indicators, crowding).any():
         return False
     indicators, held = indicators[:, held >= np.sqrt(count)], held[held >= np.sqrt(count)]
-    residuals, width = _residuals(indicators.T @ indicators, held, count), len(held)
+    residuals, width = _residuals(indicators.T @ indicators, held, count, crowding), len(held)
     edge = 2 * np.sqrt(width) + width / np.sqrt(count) + 2
     return width < 2 or _top_eigenvalue(residuals, edge) < EDGE * edge
 
@@ -67,9 +70,9 @@ def _top_eigenvalue(matrix: np.ndarray, edge: float) -> float:
     return float(vector @ matrix @ vector)
 
 
-def _residuals(met: np.ndarray, held: np.ndarray, count: int) -> np.ndarray:
+def _residuals(met: np.ndarray, held: np.ndarray, count: int, crowding: float) -> np.ndarray:
     """How many deviations more often than chance each pair has met."""
-    expected = np.outer(held, held / count).astype(np.float32)
+    expected = np.outer(held, held * crowding / count).astype(np.float32)
     scales = (1 / np.sqrt(held * (1 - held / count) + 1e-9)).astype(np.float32)
     residuals = (met - expected) * scales * scales[:, None] * np.float32(np.sqrt(count))
     residuals[(met == 0) & (expected >= EXCLUSIVE)] = 0

@@ -7,7 +7,7 @@ import numpy as np
 
 from coterie.kernels.agglomeration import average_linkage, cut
 from coterie.kernels.groupby import cross_counts, mean_by, renumbered
-from coterie.methods.engine import valleys
+from coterie.methods.engine import segments, valleys
 from coterie.methods.engine.found import MINOR, Found
 from coterie.methods.engine.neighbourhoods import Neighbourhoods
 
@@ -18,6 +18,9 @@ VALLEY = 1.25  # of evidence; over 1, since communities end where rows are thinn
 WELL_SAMPLED = 12  # rows along each intrinsic axis, from which a valley would have shown
 DOMINANT = 0.85  # a group with a larger share of the rows is the data, and the others its fringe
 ISOLATED = 0.998  # the separation of groups that hardly an edge joins
+SEPARATE = 0.8  # with no density to go by, the separation from which clusters are groups
+LATENT_CLASSES = 2, 3, 4
+APART = 3.8  # deviations; the halves of a Gaussian lie 2.7 apart, and those of a box 3.5
 CHANCE = 0.02  # the share of borders inside a group that show a valley by chance
 CLOSED = 0.9  # the share of a far group's rows that must be far, with no neighbour outside it
 UNTESTED = 30  # rows, in fewer of which no test finds anything
@@ -34,8 +37,26 @@ class Gaps:
 
     def groups(self) -> Found | None:
         """The groups, if they are plain inside, or if whatever else they held would have shown."""
+        return (self._latent_classes() if self.space.has_flags else None) or self._parted()
+
+    def _latent_classes(self) -> Found | None:
+        """A few flags have too few values for a graph, so compact segments are put to the test."""
+        for count in LATENT_CLASSES:
+            points = self.space.compact_points(max(LATENT_CLASSES) * 2)
+            labels = segments.draft(points, count)
+            if (
+                labels.any()
+                and valleys.least_gap(points, labels) > APART
+                and (found := self._settled(labels))
+            ):
+                return found
+        return None
+
+    def _parted(self) -> Found | None:
         if not self.space.has_valleys:
-            return self._settled(self.space.plain_unions(self.graph.communities([1.0], 1)[0][0]))
+            unions = self.space.plain_unions(self.graph.communities([1.0], 1)[0][0])
+            is_apart = self.graph.separation(unions) > SEPARATE or self.space.is_decisive(unions)
+            return self._settled(unions) if is_apart else None
         if found := self._settled(self._peaks):
             return found
         parted = valleys.joined(*self._pieces, VALLEY * self.space.noise_factor)
@@ -43,7 +64,9 @@ class Gaps:
             return None
         found = self._as_groups(parted)
         evidence = self._pieces[1]
-        is_smooth_inside = np.sum(evidence > 1) - np.isinf(evidence).sum() <= CHANCE * np.isfinite(evidence).sum()
+        is_smooth_inside = (
+            np.sum(evidence > 1) - np.isinf(evidence).sum() <= CHANCE * np.isfinite(evidence).sum()
+        )
         is_isolated = is_smooth_inside and self.graph.separation(parted) > ISOLATED
         is_whole_story = is_spread(parted) and (self._is_well_sampled or is_isolated)
         return found if found.is_settled or is_whole_story else None
@@ -136,7 +159,9 @@ class Gaps:
         labels = renumbered(np.where(is_stray & ~is_stray.all(), -1, labels))
         sizes = np.bincount(labels + 1)[1:]
         tested = [each for each in np.argsort(-sizes)[:MOST_TESTED] if sizes[each] >= UNTESTED]
-        doubts = (each for each in tested if not self.space.is_plain(np.flatnonzero(labels == each)))
+        doubts = (
+            each for each in tested if not self.space.is_plain(np.flatnonzero(labels == each))
+        )
         by_chance = int(len(sizes) >= 2 * MOST_TESTED)  # among so many, one may fail
         is_settled = next(islice(doubts, by_chance, None), None) is None
         return Found(labels, "groups", resamples, is_parted=True, is_settled=is_settled)

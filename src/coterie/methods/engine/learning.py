@@ -82,6 +82,7 @@ def _micro_clusters(space: Space, found: Found) -> tuple[np.ndarray, np.ndarray]
         whole_of = np.unique(wholes, return_inverse=True)[1]
         points = mean_by(whole_of, points)[whole_of]
     count = min(len(points) // ROWS_PER_MICRO_CLUSTER, space.most_micro_clusters)
+    count = max(count, found.n_clusters * 3 // 2)
     if found.is_settled and not space.is_exhaustive:  # so many rows leave no doubt of that
         count = min(count, found.n_clusters * (2 if space.has_valleys else 1))
     groups, splits = bisect(points, clusters, max(count, FEWEST_MICRO_CLUSTERS), space.fewest)

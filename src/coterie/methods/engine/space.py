@@ -23,6 +23,7 @@ class Space(ABC):
 
     has_valleys = True  # whether distances are smooth enough to show a density
     has_topics = False  # with no valleys: whether clusters mean something where they overlap
+    has_flags = False  # whether most columns have few values
     may_hide_shapes = False  # whether columns that pass the null may still show a valley
     # Each run of resolutions gives a consensus. At modularity's usual 1, most classes are halved.
     resolutions: tuple[tuple[float, ...], ...] = ((0.15, 0.3, 0.6),)
@@ -86,6 +87,10 @@ class Space(ABC):
     def plain_unions(self, pieces: np.ndarray) -> np.ndarray:
         """With no valleys: each row's group, the largest union of pieces that is plain."""
         return pieces
+
+    def is_decisive(self, labels: np.ndarray) -> bool:
+        """With no valleys: whether rows are far more like their own group than any other."""
+        return False
 
     def refined(self, labels: np.ndarray, rounds: int | None = None) -> np.ndarray:
         """The clusters once rows have moved by what the points do not show."""

@@ -1,5 +1,7 @@
 """Whether a valley parts two touching clusters, seen along the line between their means."""
 
+from itertools import combinations
+
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
@@ -36,3 +38,13 @@ def valleys(points: np.ndarray, labels: np.ndarray, edges: np.ndarray) -> np.nda
 def joined(labels: np.ndarray, evidence: np.ndarray, needed: float) -> np.ndarray:
     """The clusters, once those with less evidence between them are one."""
     return connected_components(evidence < needed)[1].astype(np.int32)[labels]
+
+
+def least_gap(points: np.ndarray, labels: np.ndarray) -> float:
+    """The least distance between two means, in deviations of their clusters along that line."""
+    means, least = mean_by(labels, points), np.inf
+    for one, two in combinations(range(len(means)), 2):
+        own, line = (labels == one) | (labels == two), means[two] - means[one]
+        spread = np.std((points[own] - means[labels[own]]) @ line)
+        least = min(least, float(line @ line / (spread + 1e-12)))
+    return least

@@ -22,7 +22,13 @@ from coterie.methods.engine.space import Space
 from coterie.methods.engine.subsampling import draw
 from coterie.methods.sets.profiles import Profiles
 from coterie.methods.sets.templates import Repeats, has_long_tail
-from coterie.methods.sets.vectorising import Vectoriser, own_cosines, profiles_of, reassigned
+from coterie.methods.sets.vectorising import (
+    Vectoriser,
+    cosines_with_groups,
+    own_cosines,
+    profiles_of,
+    reassigned,
+)
 
 
 class Tuning(NamedTuple):
@@ -38,6 +44,8 @@ MOVES = 8  # rounds of reassignment
 SUMMARY_CELLS = 600_000  # enough rows to know the items that new rows will hold
 NEAR = 0.4  # of the median row's cosine with its group: under that a row is a stray
 MINOR = 0.05
+DECISIVE = 1.3  # times as like its own group as the next, for the median row
+FEW_ITEMS = 64
 UNLIKE = 0.3  # two groups with a lower cosine need no test to stay apart
 
 
@@ -72,6 +80,7 @@ class SetSpace(Space):
         ones = np.ones(self.count)
         self.linking = Vectoriser.learn(self.rows, ones, ones, min(fewest, 2), emphasis, power)
         self.vectors = self.linking.unit_rows(self.rows)
+        self.has_flags = len(self.linking.items) <= FEW_ITEMS
         self.is_odd = np.diff(self.vectors.indptr) == 0
 
     @cached_property
@@ -105,7 +114,15 @@ class SetSpace(Space):
         counts = np.zeros((len(some), len(common) + 1), np.float32)
         cells = np.repeat(np.arange(len(some)), some.lengths), columns[some.indices]
         counts[cells] = 1 if some.counts is None else some.counts
-        return is_independent((counts > counts.mean(axis=0))[:, :-1].astype(np.float32))
+        lengths = some.lengths.astype(float)
+        crowding = np.mean(lengths * (lengths - 1)) / max(lengths.mean() ** 2, 1e-9)
+        indicators = (counts > counts.mean(axis=0))[:, :-1].astype(np.float32)
+        return is_independent(indicators, max(crowding, 1.0))
+
+    def is_decisive(self, labels: np.ndarray) -> bool:
+        own, others = cosines_with_groups(self.vectors, labels)
+        others[np.arange(len(labels)), labels] = 0
+        return bool(np.median(own) > DECISIVE * np.median(others.max(axis=1)))
 
     def templates(self, n_clusters: int | None) -> np.ndarray | None:
         if self.rows.form == "cells" or self._similarities is None:

@@ -12,6 +12,7 @@ from coterie.kernels.groupby import renumbered
 from coterie.kernels.jit import lean_kernel
 from coterie.methods.sets.profiles import Profiles, damped
 
+UNKNOWN = 0.5  # of a typical item's weight: an unknown one makes a row a little less like any
 SETTLED = 0.005  # rounds of reassignment end when a smaller share of the rows moves
 
 
@@ -39,8 +40,9 @@ class Vectoriser(NamedTuple):
             )
 
         kept = np.flatnonzero(holders(copies) >= fewest)
-        shares = np.append(holders(weights)[kept] / weights.sum(), fewest / copies.sum())
-        idf, items = np.log1p(1 / shares.clip(1e-12)) ** power, rows.items.take(kept)
+        shares, items = holders(weights)[kept] / weights.sum(), rows.items.take(kept)
+        idf = np.log1p(1 / shares.clip(1e-12)) ** power
+        idf = np.append(idf, UNKNOWN * (idf @ shares) / max(shares.sum(), 1e-12))
         if emphasis:  # by an item, or by the column that it is a cell of
             names = (item[0] if rows.form == "cells" else item for item in items.values)
             idf[:-1] *= [emphasis.get(str(name), 1) for name in names]
@@ -52,7 +54,9 @@ class Vectoriser(NamedTuple):
         is_known = columns >= 0
         starts = rows.starts - np.searchsorted(np.flatnonzero(~is_known), rows.starts)
         counts = np.ones(starts[-1], np.float32) if rows.counts is None else rows.counts[is_known]
-        return sparse.csr_array((counts, columns[is_known], starts.astype(np.int32)), (len(rows), len(self.items)))
+        return sparse.csr_array(
+            (counts, columns[is_known], starts.astype(np.int32)), (len(rows), len(self.items))
+        )
 
     def unit_rows(self, rows: Baskets) -> sparse.csr_array:
         matrix = self.counted(rows)
@@ -101,13 +105,22 @@ def profiles_of(
 
 def own_cosines(vectors: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
     """Each row's cosine with the other rows of its group."""
-    return _cosines(vectors, labels, False)[0]
+    return _own_and_sums(vectors, labels)[0]
+
+
+def cosines_with_groups(
+    vectors: sparse.csr_array, labels: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """As `own_cosines`, and each row's cosine with every group."""
+    own, sums, totals = _own_and_sums(vectors, labels)
+    sums /= totals.astype(np.float32) + np.float32(1e-9)
+    return own, vectors @ np.sqrt(sums, out=sums)
 
 
 def reassigned(vectors: sparse.csr_array, labels: np.ndarray, rounds: int) -> np.ndarray:
     """The labels once each row has gone to the group that it is most like. Empty groups go."""
     for _ in range(rounds):
-        own, cosines = _cosines(vectors, labels, True)
+        own, cosines = cosines_with_groups(vectors, labels)
         cosines[np.arange(len(labels)), labels] = own + np.float32(1e-6)
         moved = cosines.argmax(axis=1)
         is_settled, labels = np.mean(moved != labels) <= SETTLED, renumbered(moved)
@@ -116,18 +129,13 @@ def reassigned(vectors: sparse.csr_array, labels: np.ndarray, rounds: int) -> np
     return labels
 
 
-def _cosines(
-    vectors: sparse.csr_array, labels: np.ndarray, with_all: bool
-) -> tuple[np.ndarray, np.ndarray]:
+def _own_and_sums(vectors: sparse.csr_array, labels: np.ndarray) -> tuple[np.ndarray, ...]:
     """A row is left out of its own group, or its rare items would hold it where it is."""
     sums = np.zeros((vectors.shape[1], labels.max() + 1), np.float32)
     totals, own = np.zeros(sums.shape[1]), np.empty(len(labels), np.float32)
     lists = vectors.indptr.astype(np.int64), vectors.indices.astype(np.int32), vectors.data
     _leave_one_out(*lists, labels.astype(np.int32), sums, totals, own)
-    if not with_all:
-        return own, sums
-    sums /= totals.astype(np.float32) + np.float32(1e-9)
-    return own, vectors @ np.sqrt(sums, out=sums)
+    return own, sums, totals
 
 
 @lean_kernel

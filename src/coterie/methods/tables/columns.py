@@ -124,7 +124,9 @@ def _restates(column: Column, date: Column) -> bool:
         n_pairs = len(np.unique(part * len(codes) + codes))
         if 2 * n_pairs < len(codes) and n_pairs == len(np.unique(part)) == codes.max() + 1:
             return True
-    if column.kind == "category" or (column.kind == "number" and (values % 1).any()):
+    if column.kind == "category" or (
+        column.kind == "number" and (values != np.floor(values)).any()
+    ):
         return False
     ranks = np.unique(seconds, return_inverse=True)[1]
     return bool(codes.any() and ranks.any() and abs(np.corrcoef(codes, ranks)[0, 1]) > IN_STEP)

@@ -27,6 +27,8 @@ COMPACT_AXES = 12
 TESTED_COLUMNS = 64  # of a wide table; as many pairs as that makes show any dependence
 MODEL_CELLS = 330_000  # micro-clusters times features: three such arrays make a file of 4 MB
 AGREEMENT, COARSE_AGREEMENT = 0.66, 0.3  # more where flags make any communities repeat
+MOST_AGREEMENT = 0.84
+FEW_COARSE = 14  # such columns; many more blur into a continuum of their own
 KEY_CELLS = 1 << 16  # into which a column's range is cut: finer would show rounding errors
 GRID_FILL = 20  # rows lie on a grid if they fill one in this many of its cells
 SUPPORTED = 0.5  # the correlation from which another column fully bears a coarse one out
@@ -156,6 +158,10 @@ class TableSpace(Space):
         is_smooth = not self.encoding.categories and (self.margins.ties <= TIED).all()
         return bool(is_smooth and 2 <= self.n_numbers <= 3)
 
+    @property
+    def has_flags(self) -> bool:  # type: ignore[override]
+        return bool(np.mean(self.steps > prepare.COARSE) > 0.5)
+
     def strays(self, labels: np.ndarray, density: Density) -> np.ndarray:
         """Wild values lie close only once they are bent, unless their group is tight unbent."""
         is_stray = density.strays(labels)
@@ -197,7 +203,8 @@ class TableSpace(Space):
         is_tied[: self.n_numbers] = self.margins.ties > TIED
         variances = self.features.var(axis=0) * self._weights**2
         coarse = variances[is_tied].sum() / (variances.sum() + 1e-30)
-        return float(AGREEMENT + COARSE_AGREEMENT * coarse)
+        coarse *= min(FEW_COARSE / max(len(np.unique(self.column_of[is_tied])), 1), 1)
+        return float(min(AGREEMENT + COARSE_AGREEMENT * coarse, MOST_AGREEMENT))
 
     def _assigning(self, found: Found) -> np.ndarray:
         return self._compact_projection(found.n_clusters) if found.is_compact else self._projection
