@@ -71,10 +71,14 @@ class Sample(Generic[R]):
         return self.threshold == np.inf
 
     @property
+    def frequencies(self) -> np.ndarray:
+        """How many rows of the data each row stands for: its copies, over its chance to be here."""
+        return self.copies / -np.expm1(-self.copies * self.threshold)
+
+    @property
     def weights(self) -> np.ndarray:
-        """How many rows of the data each row stands for: its weight, over its chance to be here."""
-        masses = self.copies if self.rows.weights is None else self.copies * self.rows.weights
-        return masses / -np.expm1(-self.copies * self.threshold)
+        """The same, times the user's weight."""
+        return self.frequencies * (1 if self.rows.weights is None else self.rows.weights)
 
     def head(self, count: int) -> Self:
         if count >= len(self):

@@ -17,8 +17,13 @@ def average_linkage(distances: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarra
 
 def cut(merges: np.ndarray, n_groups: int) -> np.ndarray:
     """Each member's group, from 0, once all but the last `n_groups - 1` merges are made."""
-    parents = np.arange(len(merges) + 1)
-    _unite(np.ascontiguousarray(merges[: max(len(parents) - n_groups, 0)]), parents)
+    return components(merges[: max(len(merges) + 1 - n_groups, 0)], len(merges) + 1)
+
+
+def components(pairs: np.ndarray, count: int) -> np.ndarray:
+    """Each of `count` members' group, from 0, where each pair is in one group."""
+    parents = np.arange(count)
+    _unite(np.ascontiguousarray(pairs, np.int32), parents)
     return renumbered(parents)
 
 

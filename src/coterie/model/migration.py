@@ -51,7 +51,7 @@ def _centres(leaves: Record) -> Record:
     spreads = reaches[:, None] / np.float32(4 * np.sqrt(max(means.shape[1], 1))) + 0 * means
     return {
         "starts": np.arange(len(means) + 1),
-        "encoding": leaves["encoding"],
+        "encoding": leaves["encoding"] | {"wild": (6.0, 6.0)},
         "projection": projection,
         "hubs": means @ projection,
         "means": means,

@@ -1,5 +1,6 @@
 """The pass that assigns every row, and the second look at the rows that it leaves over."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ from coterie.data.baskets import Rows
 from coterie.data.batches import Batches, Labels
 from coterie.data.sample import Sample
 from coterie.data.tally import Tally
+from coterie.errors import DataError
 from coterie.kernels.threads import serial_blas
 from coterie.methods.engine.dendrogram import Dendrogram
 from coterie.methods.engine.learning import second_look
@@ -17,6 +19,7 @@ from coterie.methods.engine.subsampling import FEWEST_DRAWN, WORKING_ROWS
 from coterie.model.spaces import SpaceMaker
 from coterie.model.stand_ins import pooled
 
+SEARCHED_ROWS = 4 * WORKING_ROWS
 MOST_LOOKS = 3  # each later one costs a pass over the rows
 
 
@@ -56,10 +59,23 @@ def with_far_groups(
     """Learn from the far rows, beside as many ordinary ones, until those left are scattered."""
     while seen.far and seen.far.copies.sum() >= fewest and len(seen.dendrogram.looks) < MOST_LOOKS:
         far = seen.far.head(WORKING_ROWS // 2)
-        both = pooled([far, sample.head(max(len(far), FEWEST_DRAWN))], evenly=True)
-        with serial_blas():
-            wider = second_look(seen.dendrogram, make_space(both, fewest, WORKING_ROWS))
+        both = pooled(
+            [far, _of_each_cluster(sample, seen.dendrogram, max(len(far), FEWEST_DRAWN))],
+            evenly=True,
+        )
+        wider = seen.dendrogram
+        with serial_blas(), suppress(DataError):  # so few rows may share no item
+            wider = second_look(wider, make_space(both, fewest, WORKING_ROWS))
         if wider is seen.dendrogram:
             break
         seen = Pass.over(batches, wider)
     return seen
+
+
+def _of_each_cluster(sample: Sample[Any], dendrogram: Dendrogram[Any], count: int) -> Sample[Any]:
+    """Rows from all clusters in turn, or the fringe of a small one would seem a group apart."""
+    sample = sample.head(SEARCHED_ROWS)
+    clusters = np.append(dendrogram.cut(dendrogram.n_found), -1)[dendrogram.assign(sample.rows)]
+    order = np.argsort(clusters, kind="stable")[np.sum(clusters < 0) :]
+    turns = np.arange(len(order)) - np.searchsorted(clusters[order], clusters[order])
+    return sample.take(order[np.argsort(turns, kind="stable")[:count]])

@@ -16,7 +16,7 @@ from coterie.explain.sql.syntax import (
     is_any,
     real,
 )
-from coterie.methods.tables.encoding import FLAG, WILD, Encoding
+from coterie.methods.tables.encoding import FLAG, Encoding
 from coterie.model.model import Model
 
 ADDED_AT_ONCE = 32  # terms between parentheses, since SQLite limits an expression's depth
@@ -102,7 +102,9 @@ def _nearest(look: Any, number: int, cells: Cells, keeps_far: bool) -> str:
     label = "m.cluster"
     if not keeps_far:
         is_near = f"SQRT({_sum(map(_square, features))}) <= m.radius"
-        is_wild = f"({_wild(encoding, 'r.{}')})\n      AND ({_wild(encoding, 'r.{0} - m.{0}')})"
+        by_itself = _wild(encoding, encoding.wild[0], "r.{}")
+        beside_mean = _wild(encoding, encoding.wild[1], "r.{0} - m.{0}")
+        is_wild = f"({by_itself})\n      AND ({beside_mean})"
         label = f"CASE WHEN {is_near}\n      AND NOT ({is_wild})\n      THEN m.cluster END"
     nearest = after(with_hub, [label], f", {means} AS m WHERE m.hub = r.hub{by_distance}m.mean")
     return f"(\n    {nearest}\n    LIMIT 1\n  )"
@@ -137,8 +139,8 @@ def _bent(feature: str, fences: np.ndarray) -> str:
     return f"CASE{tails} ELSE {value} END"
 
 
-def _wild(encoding: Encoding, value: str) -> str:
-    bounds = ((min(low, -WILD), max(high, WILD)) for low, high, _ in encoding.fences.T)
+def _wild(encoding: Encoding, limit: float, value: str) -> str:
+    bounds = ((min(low, -limit), max(high, limit)) for low, high, _ in encoding.fences.T)
     tests = [
         f"{value.format(f'f{place}')} NOT BETWEEN {real(low)} AND {real(high)}"
         for place, (low, high) in enumerate(bounds)

@@ -1,7 +1,11 @@
 """How far two partitions agree, from their contingency table."""
 
 import numpy as np
-from scipy.special import xlogy
+
+
+def xlogy(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """As SciPy's, whose import would add a thirtieth to a small run."""
+    return x * np.log(np.where(x > 0, y, 1))
 
 
 def entropy(sizes: np.ndarray) -> float:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import xlogy
 
 from coterie.kernels.agglomeration import average_linkage, cut
 from coterie.kernels.groupby import cross_counts, renumbered
+from coterie.methods.engine.agreement import xlogy
 
 MOST_CELLS = 600  # that are agglomerated; the nodes of rarer ones join by their votes
 

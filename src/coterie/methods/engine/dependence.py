@@ -1,9 +1,9 @@
 """Whether columns or items depend on each other, against a null that keeps every margin."""
 
 import numpy as np
-from scipy.special import xlogy
 
 from coterie.kernels.pca import principal_axes
+from coterie.methods.engine.agreement import xlogy
 
 FALSE_ALARMS = 1e-2  # the chance that some pair of independent indicators passes
 MOST_INDICATORS = 256  # the commonest: rarer ones add little power and much time

@@ -73,9 +73,9 @@ class Gaps:
 
     def clumps(self) -> Found | None:
         """Groups too small for the graph, if the rows are nothing but such."""
-        if self.graph.widest.clump_size(self.space.points.shape[1]) is None:
+        if (size := self.graph.widest.clump_size(self.space.points.shape[1])) is None:
             return None
-        close = self.graph.widest.nearest(CLUMP_NEIGHBOURS)
+        close = self.graph.widest.nearest(max(int(size / 2), CLUMP_NEIGHBOURS))
         peaks = close.peaks(min(self.space.fewest, CLUMP_NEIGHBOURS))
         if peaks.max() < (CLUMPS_BY_CHANCE if self.space.is_featureless else 1):
             return None
@@ -128,7 +128,12 @@ class Gaps:
 
     @cached_property
     def _peaks(self) -> np.ndarray:
-        return self.graph.density.peaks(self.space.fewest, self.space.noise_factor)
+        """In many dimensions a corner of the scales is a peak too, so a line must bear it out."""
+        space, peaks = self.space, self.graph.density.peaks(self.space.fewest, self.space.noise_factor)
+        if self._is_well_sampled or not space.has_valleys or not peaks.any():
+            return peaks
+        evidence = valleys.valleys(space.points, peaks, self.graph.borders(peaks), space.is_odd)
+        return valleys.joined(peaks, evidence, 1 / 2)
 
     @cached_property
     def _is_well_sampled(self) -> bool:
@@ -145,7 +150,7 @@ class Gaps:
         pieces = renumbered(owners * np.int64(peaks.max() + 1) + peaks)
         peak_of = peaks[np.unique(pieces, return_index=True)[1]]
         edges = self.graph.borders(pieces) * (peak_of[:, None] == peak_of)
-        return pieces, valleys.valleys(self.space.points, pieces, edges)
+        return pieces, valleys.valleys(self.space.points, pieces, edges, self.space.is_odd)
 
     def _settled(self, labels: np.ndarray) -> Found | None:
         found = self._as_groups(labels) if labels.any() else None

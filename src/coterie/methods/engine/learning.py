@@ -34,7 +34,8 @@ def first_search(make_space: MakeSpace, least: int) -> Search:
     if size is None:
         return search
     larger = Search(make_space(int(space.count * max(ROWS_PER_CLUSTER / max(size - 1, 1), 2))))
-    return larger if larger.gaps.clumps() else search
+    found = larger.beyond_doubt
+    return larger if found and found.is_settled and found.is_parted else search
 
 
 def second_look(first: Dendrogram[Any], space: Space) -> Dendrogram[Any]:
@@ -65,14 +66,14 @@ def _without_slivers(space: Space, found: Found) -> Found:
     labels = found.labels
     if not found.is_parted and space.is_odd.mean() < 0.5 / found.n_clusters:
         labels = np.where(space.is_odd, -1, labels)
-    sizes = np.bincount(labels[space.is_individual] + 1, minlength=found.n_clusters + 1)[1:]
+    sizes = np.bincount(labels + 1, minlength=found.n_clusters + 1)[1:]
     is_kept = np.append(sizes >= min(space.fewest_in_cluster, sizes.max()), False)
     return found._replace(labels=renumbered(np.where(is_kept[labels], labels, -1)))
 
 
 def _micro_clusters(space: Space, found: Found) -> tuple[np.ndarray, np.ndarray]:
     """Each working row's micro-cluster, numbered cluster by cluster, and the merges of those."""
-    kept = (found.labels >= 0) & space.is_individual
+    kept = found.labels >= 0
     points, clusters = space.assigned_points(found)[kept], found.labels[kept]
     if (origins := space.origins[kept]).max() >= 0:
         # An earlier micro-cluster stays whole, or each update would blur what the last one knew.

@@ -12,6 +12,8 @@ from coterie.kernels.groupby import renumbered
 from coterie.kernels.jit import inner_kernel, lean_kernel
 
 DEPTH = 6.0  # standard errors of a log density: chance digs no deeper among thousands of points
+ON_CURVES = 2.5
+BACKGROUND = 0.03  # the share of strays from which they are a background, with chance peaks
 JUMP_ODDS = 36
 CLUMPED = 0.4  # the share of points before a jump, which chance keeps under 0.2
 STRAY, SPARSER = 3.0, 20.0  # a stray has this radius and this density, beside its group's median
@@ -36,7 +38,9 @@ class Density(NamedTuple):
         # A long edge is a low pass, even between two dense points.
         passes = np.minimum(heights[:, None], heights[self.neighbours])
         passes = np.minimum(passes, -np.log(self.distances)).ravel()
-        depth, parents = DEPTH / self.dimension * np.sqrt(noise_factor / degree), np.arange(count)
+        # Along a curve there is no way around a chance dip, so those go deeper.
+        errors = DEPTH + ON_CURVES * max(2 - self.dimension, 0)
+        depth, parents = errors / self.dimension * np.sqrt(noise_factor / degree), np.arange(count)
         _flood(
             np.argsort(-passes), passes, self.neighbours.ravel(), degree, depth, fewest,
             np.maximum(tops, heights - np.float32(depth / 2)), np.ones(count, np.int64), parents,
@@ -62,7 +66,14 @@ class Density(NamedTuple):
         """Which points lie far sparser than their group does."""
         sizes = np.bincount(groups)
         medians = self.radii[np.lexsort([self.radii, groups])[np.cumsum(sizes) - (sizes + 1) // 2]]
-        return self.radii > max(STRAY, SPARSER ** (1 / self.dimension)) * medians[groups]
+        ratio = max(STRAY, SPARSER ** (1 / self.dimension))
+        is_stray = self.radii > ratio * medians[groups]
+        if is_stray.mean() > BACKGROUND:
+            is_sparse = medians > max(
+                ratio * np.median(self.radii), np.median(self.radii[is_stray]) / 2
+            )
+            is_stray |= is_sparse[groups]
+        return is_stray
 
 
 def intrinsic_dimension(distances: np.ndarray) -> float:

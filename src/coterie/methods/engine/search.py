@@ -63,7 +63,9 @@ class Search:
         voted = max(votes, key=_agreement, default=None)
         if voted and _agreement(voted) > self.space.needed_agreement:
             return voted._replace(structure=self._verdict(voted.labels))
-        return self._segments(segments.worthwhile_count(self.space.compact_points(1)))
+        return self._segments(
+            segments.worthwhile_count(self.space.compact_points(1)[self.space.weighed_rows])
+        )
 
     def _best_separated(self) -> Found:
         """With no density to go by, each candidate is judged by the edges that it cuts."""
@@ -117,7 +119,7 @@ class Search:
     def _segments(self, count: int, structure: Structure | None = None) -> Found:
         space = self.space
         points = space.compact_points(count)
-        labels, halves = segments.segments(points, count, ~space.is_odd, space.fewest)
+        labels, halves = segments.segments(points, count, space.weighed_rows, space.fewest)
         refined = space.refined(labels)
         labels = labels if refined.max() < labels.max() else refined
         resamples = [[half] for half in halves]
@@ -127,7 +129,7 @@ class Search:
         if not self.space.has_valleys:
             return "groups" if self.graph.separation(labels) > SEPARATE else "continuum"
         edges = self.graph.borders(labels)
-        is_valley = valleys.valleys(self.space.points, labels, edges) > 1
+        is_valley = valleys.valleys(self.space.points, labels, edges, self.space.is_odd) > 1
         np.fill_diagonal(edges, 0)
         return "groups" if edges[is_valley].sum() >= IN_VALLEYS * edges.sum() else "continuum"
 

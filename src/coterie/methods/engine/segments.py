@@ -39,13 +39,13 @@ def _quick_fit(points: np.ndarray, count: int) -> Fit:
 
 
 def segments(
-    points: np.ndarray, count: int, is_usable: np.ndarray, fewest: int
+    points: np.ndarray, count: int, fitted: np.ndarray, fewest: int
 ) -> tuple[np.ndarray, list[np.ndarray]]:
     """The best k-means partition that was found, and what each half-sample gives instead.
 
     A fit that spends a segment on a few outliers counts only if every fit does.
     """
-    usable = points[is_usable] if is_usable.sum() >= max(len(points) / 2, 2 * count) else points
+    usable = points[fitted] if len(fitted) >= 2 * count else points
     random = np.random.default_rng(0)
     size = max(min(len(usable) // 2, max(HALF_ROWS, 20 * count)), 2 * count)
 

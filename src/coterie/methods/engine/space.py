@@ -8,7 +8,7 @@ import numpy as np
 from coterie.methods.engine.found import Found
 from coterie.methods.engine.looks import Look
 from coterie.methods.engine.peaks import Density
-from coterie.methods.engine.subsampling import Draw
+from coterie.methods.engine.subsampling import Draw, rounded
 
 FEWEST_ROWS = 5  # fewer odd rows are no cluster, and no model holds a summary of fewer
 
@@ -36,7 +36,6 @@ class Space(ABC):
         (
             self.rows,
             self.keys,
-            self.is_individual,
             self.is_exhaustive,
             self.positions,
             self.origins,
@@ -71,6 +70,17 @@ class Space(ABC):
     def nodes(self) -> tuple[np.ndarray, np.ndarray]:
         """The rows that are nodes of the graph, and each row's node."""
         return np.arange(self.count), np.arange(self.count)
+
+    @cached_property
+    def weighed_rows(self) -> np.ndarray:
+        """The rows that segments are fitted to, each about as often as its weight asks.
+
+        A gap is a gap whatever the rows on its two sides weigh, so nothing else reads the weights.
+        """
+        weights = np.ones(self.count) if self.rows.weights is None else self.rows.weights
+        weights = weights * (~self.is_odd if self.is_odd.mean() < 0.5 else 1)
+        repeats = rounded(weights / weights[weights > 0].mean(), self.keys + np.uint64(1))
+        return np.repeat(np.arange(self.count), repeats)
 
     def assigned_points(self, found: Found) -> np.ndarray:
         """The points as the look will see them."""

@@ -3,8 +3,8 @@
 from itertools import combinations
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
+from coterie.kernels.agglomeration import components
 from coterie.kernels.groupby import mean_by
 from coterie.methods.engine.modes import valley_evidence
 
@@ -12,7 +12,9 @@ TOUCHING = 0.01  # of the smaller cluster's edges: with fewer between them, two 
 TUBE = 0.9  # the share of the two clusters' points that the tube around the line holds
 
 
-def valleys(points: np.ndarray, labels: np.ndarray, edges: np.ndarray) -> np.ndarray:
+def valleys(
+    points: np.ndarray, labels: np.ndarray, edges: np.ndarray, is_odd: np.ndarray
+) -> np.ndarray:
     """The evidence of a valley for each two clusters. It is infinite for those that do not touch.
 
     All points in the tube count, whatever their cluster. The two clusters alone would show a
@@ -29,7 +31,7 @@ def valleys(points: np.ndarray, labels: np.ndarray, edges: np.ndarray) -> np.nda
         across = squares - 2 * products[one] - along * along
         own = (labels == one) | (labels == two)
         widths, span = np.sort(across[own]), along[own]
-        held = along[(across <= widths[int(TUBE * len(widths))])]
+        held = along[(across <= widths[int(TUBE * len(widths))]) & ~is_odd]
         held = np.sort(held[(span.min() <= held) & (held <= span.max())])
         evidence[one, two] = evidence[two, one] = valley_evidence(held)[0]
     return evidence
@@ -37,7 +39,7 @@ def valleys(points: np.ndarray, labels: np.ndarray, edges: np.ndarray) -> np.nda
 
 def joined(labels: np.ndarray, evidence: np.ndarray, needed: float) -> np.ndarray:
     """The clusters, once those with less evidence between them are one."""
-    return connected_components(evidence < needed)[1].astype(np.int32)[labels]
+    return components(np.argwhere(evidence < needed), len(evidence))[labels]
 
 
 def least_gap(points: np.ndarray, labels: np.ndarray) -> float:

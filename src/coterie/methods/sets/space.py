@@ -216,7 +216,7 @@ class SetSpace(Space):
 
 
 def _typical(cosines: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Each group's median, but no less than that of all rows, or strays could form a group."""
+    """Each group's median, but no less than a good row's, or strays could form a group."""
     sizes = np.bincount(labels)
     medians = cosines[np.lexsort([cosines, labels])[np.cumsum(sizes) - (sizes + 1) // 2]]
-    return np.maximum(medians, np.median(cosines))
+    return np.maximum(medians, np.quantile(cosines, 0.7))

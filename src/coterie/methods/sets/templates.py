@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
-from coterie.kernels.agglomeration import average_linkage, cut
+from coterie.kernels.agglomeration import average_linkage, components, cut
 from coterie.kernels.groupby import membership
 
 ALIKE = 0.7  # the cosine from which two rows are of one template: they differ in under a third
@@ -22,7 +21,7 @@ class Repeats(NamedTuple):
     kind_of: np.ndarray  # by row, and -1 for an empty one
     sizes: np.ndarray
     cosines: np.ndarray
-    components: np.ndarray
+    groups: np.ndarray  # of rows that a chain of near copies joins
 
     @classmethod
     def of(cls, counts: sparse.csr_array) -> "Repeats | None":
@@ -39,19 +38,19 @@ class Repeats(NamedTuple):
         units.data /= np.repeat(np.sqrt(np.diff(units.indptr)), np.diff(units.indptr))
         dense = units.toarray()
         cosines, sizes = dense @ dense.T, np.bincount(kind_of)
-        count, components = connected_components(sparse.csr_array(cosines >= ALIKE))
-        weights = membership(components, count, sizes.astype(np.float32))
-        totals = np.bincount(components, sizes)
+        groups = components(np.argwhere(cosines >= ALIKE), len(sizes))
+        weights = membership(groups, groups.max() + 1, sizes.astype(np.float32))
+        totals = np.bincount(groups, sizes)
         tightness = np.linalg.norm(weights @ dense, axis=1) / totals
         if totals[(tightness >= TIGHT) & (totals > 1)].sum() < COVERED * sizes.sum():
             return None
         by_row = np.full(len(keys), -1)
         by_row[lengths > 0] = kind_of
-        return cls(by_row, sizes, cosines, components.astype(np.int32))
+        return cls(by_row, sizes, cosines, groups)
 
     def templates(self, asked: int | None, fewest: int) -> np.ndarray | None:
         """Each row's template. Asked for a number, the most alike stay together."""
-        groups = self.components
+        groups = self.groups
         if asked is None and not groups.any():
             return None
         if asked is not None:

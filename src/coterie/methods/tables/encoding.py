@@ -16,7 +16,9 @@ BULK = 0.05  # a column's bulk leaves out this share of the rows at each end
 FENCE = 0.35  # the scale is linear this many bulks beyond the bulk: 2.8 deviations of a Gaussian
 FLAG = 0.5**0.5  # so that two categories lie one deviation apart
 MOST_STEPS = 32  # between the values of a column that is kept on its grid in an update
-WILD = 6.0  # on the bent scale: some 25 deviations of a Gaussian
+# On the bent scale, a wild number lies this far from the centre (10 deviations of a Gaussian), and
+# this far from its micro-cluster's mean.
+WILD = 5.0, 3.0
 SKEWED = 5.0  # an amount's values lie this many times sparser in its top third than in its lowest
 FEWEST_SKEWED = 100  # values from which a skew can be told from chance
 STEEPEST = 60.0  # the largest exponent that fits a float32 with room to spare
@@ -37,6 +39,7 @@ class Encoding(State):
     ranks: dict[str, Vocabulary] = {}  # noqa: RUF012 (ordered categories, which are numbers)
     ticks: dict[str, Vocabulary] = {}  # noqa: RUF012 (tick boxes, which are 1 or 0, and the mark)
     grids: dict[str, np.ndarray] = {}  # noqa: RUF012 (the values of numbers that have few)
+    wild: tuple[float, float] = WILD
 
     def __post_init__(self) -> None:
         count = len(self.numbers)
@@ -111,18 +114,20 @@ class Encoding(State):
             raise _infinite(self.numbers[infinite])
         return features
 
-    def is_wild(self, features: np.ndarray) -> np.ndarray:
+    def is_wild(self, features: np.ndarray, limit: float | None = None) -> np.ndarray:
         """Whether each row has a number far out in a tail."""
         numbers = features[:, : len(self.numbers)]
-        low, high = self.fences[:2].astype(np.float32)
-        return (numbers < np.minimum(low, -WILD)).any(1) | (numbers > np.maximum(high, WILD)).any(1)
+        (low, high), limit = self.fences[:2].astype(np.float32), limit or self.wild[0]
+        return (numbers < np.minimum(low, -limit)).any(1) | (numbers > np.maximum(high, limit)).any(
+            1
+        )
 
     def wild_beside(self, features: np.ndarray, means: np.ndarray, own: np.ndarray) -> np.ndarray:
         """The rows with a wild number that their mean lacks: far, however many others are near."""
-        if -WILD <= features.min(initial=0) <= features.max(initial=0) <= WILD:
+        if -self.wild[0] <= features.min(initial=0) <= features.max(initial=0) <= self.wild[0]:
             return np.empty(0, int)
         wild = np.flatnonzero(self.is_wild(features))
-        return wild[self.is_wild(features[wild] - means[own[wild]])]
+        return wild[self.is_wild(features[wild] - means[own[wild]], self.wild[1])]
 
     def unbent(self, numbers: np.ndarray) -> np.ndarray:
         """The features of the number columns as they would be with straight tails."""

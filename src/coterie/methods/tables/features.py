@@ -34,14 +34,29 @@ class Margins(NamedTuple):
         if typical.any():
             steps = _grids(np.ascontiguousarray(encoding.unbent(ordered.T).T, np.float32))[0]
         # Neither a spike, as at zero, nor the holes of a grid are a second mode.
-        smooth = _off_grid(np.where(numbers == spikes, np.nan, numbers), steps, noise, encoding)
-        return cls(steps, typical, ties, *have_modes(smooth.T))
+        numbers = np.where(numbers == spikes, np.nan, numbers)
+        modes = have_modes(_off_grid(numbers, steps, noise, encoding).T)
+        if len(on_grid := np.flatnonzero(modes[0] & (steps > 0))):
+            straight = encoding.unbent(numbers)
+            steps[on_grid] = [_heaping(straight[:, place], steps[place]) for place in on_grid]
+            modes = have_modes(_off_grid(numbers, steps, noise, encoding).T)
+        return cls(steps, typical, ties, *modes)
+
+
+def _heaping(values: np.ndarray, step: float) -> float:
+    """The gap between round values that people prefer, as ages ending in 0 or 5. Else `step`."""
+    grid, counts = np.unique_counts(values[values == values])
+    sides = np.maximum(counts[:-2], counts[2:])
+    heaps = 1 + np.flatnonzero((counts[1:-1] > 2 * sides) & (counts[1:-1] > 10))
+    gaps = np.diff(grid[heaps])
+    is_filled = np.diff(heaps) * step > 0.9 * gaps  # between tight groups the grid is empty
+    return float(np.median(gaps)) if len(gaps) >= 3 and is_filled.mean() > 0.7 else step
 
 
 def have_modes(lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Whether each line of values has a valley, and if so the deviation on its two sides."""
     lines = np.sort(lines, axis=1)
-    needed = 1 + np.log(max(len(lines) / 4, 1)) / 10  # more lines, more chances
+    needed = 1 + np.log(max(lines.size / 100, 1)) / 25  # more values, more chances
     has_modes, spreads = np.zeros(len(lines), bool), np.ones(len(lines), np.float32)
     for place, count in enumerate(np.count_nonzero(lines == lines, axis=1)):
         values = lines[place, :count]

@@ -70,12 +70,7 @@ class TableSpace(Space):
         else:  # which rows it holds already depends on their units
             keys = sample.hashes[: 2 * most]
         super().__init__(draw(sample, keys, most, _lies_on_grid(sample.rows, names)), fewest)
-        individuals = (
-            self.rows
-            if self.is_individual.all()
-            else self.rows.take(np.flatnonzero(self.is_individual))
-        )
-        self.encoding = Encoding.learn(individuals, names, fewest)
+        self.encoding = Encoding.learn(self.rows, names, fewest)
         self.given = self.encoding.encode(self.rows)
         self.features = prepare.completed(self.given, self.keys, self.encoding)
         self.is_odd = self.encoding.is_wild(self.features) | np.isnan(self.given).all(axis=1)
@@ -95,9 +90,8 @@ class TableSpace(Space):
 
     def _margins(self, rows: np.ndarray | slice) -> prepare.Margins:
         numbers = slice(self.n_numbers)
-        return prepare.Margins.of(
-            self.given[rows, numbers], self.noise[rows, numbers], self.encoding
-        )
+        tame = np.where(self.is_odd[rows, None], np.nan, self.given[rows, numbers])
+        return prepare.Margins.of(tame, self.noise[rows, numbers], self.encoding)
 
     def _is_independent(self, rows: np.ndarray | slice) -> bool:
         given = self.given[rows][:2000]
@@ -164,7 +158,7 @@ class TableSpace(Space):
 
     def strays(self, labels: np.ndarray, density: Density) -> np.ndarray:
         """Wild values lie close only once they are bent, unless their group is tight unbent."""
-        is_stray = density.strays(labels)
+        is_stray = density.strays(labels) | np.isnan(self.given).all(axis=1)
         for label in np.flatnonzero(2 * np.bincount(labels, self.is_odd) > np.bincount(labels)):
             values = self.encoding.unbent(
                 self.features[labels == label, : self.n_numbers].astype(float)
@@ -181,7 +175,7 @@ class TableSpace(Space):
 
     @cached_property
     def _projection(self) -> np.ndarray:
-        if self._is_unrelated:
+        if self._is_unrelated or self._n_axes > 2 * AXES:  # too many categories for a metric's rows
             return self._principal
         blur = np.minimum((self.steps / 2) ** 2, self.features.var(axis=0))
         return learn_projection(self.features, self._weights, self._principal, blur, self._n_axes)
