@@ -13,7 +13,9 @@ def continuum(n_rows=1500):
     return random.normal(size=(n_rows, 1)) + random.normal(0, 0.7, (n_rows, 6))
 
 
-@pytest.mark.parametrize(("asked", "expected"), [(range(2, 9), 4), (range(6, 9), 6), (range(1, 3), 2)])
+@pytest.mark.parametrize(
+    ("asked", "expected"), [(range(2, 9), 4), (range(6, 9), 6), (range(1, 3), 2)]
+)
 def test_a_range_keeps_the_number_that_is_found_or_the_nearest(asked, expected):
     assert coterie.cluster(blobs(800, 5, 4)[0], asked).n_clusters_ == expected
 

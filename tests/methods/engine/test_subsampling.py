@@ -26,7 +26,6 @@ def test_few_distinct_rows_are_each_drawn_once():
     values, result = drawn(range(300), 1000)
     assert sorted(values) == list(range(300))
     assert result.is_exhaustive
-    assert result.is_individual.all()
 
 
 def test_the_order_of_rows_changes_nothing_and_one_row_less_hardly_anything():
@@ -36,20 +35,16 @@ def test_the_order_of_rows_changes_nothing_and_one_row_less_hardly_anything():
     assert len(set(values) ^ set(drawn(range(4999), 500)[0])) <= 3
 
 
-@pytest.mark.parametrize("by_copies", [False, True])
-def test_rows_are_drawn_by_their_weight_and_so_is_every_head(by_copies):
-    values, times = np.arange(6000), np.repeat([4, 1], 3000)
-    rows, weights = (np.repeat(values, times), None) if by_copies else (values, times * 1.0)
-    values, _ = drawn(rows, 2000, weights)
+def test_rows_are_drawn_by_their_copies_and_so_is_every_head():
+    values, _ = drawn(np.repeat(np.arange(6000), np.repeat([4, 1], 3000)), 2000)
     assert len(values) == pytest.approx(2000, rel=0.05)
     assert np.mean(values < 3000) == pytest.approx(0.8, abs=0.04)
     assert np.mean(values[:400] < 3000) == pytest.approx(0.8, abs=0.07)
 
 
-def test_a_heavy_row_is_one_individual_and_a_weightless_one_is_none():
+def test_a_heavy_row_is_drawn_once_and_a_weightless_one_never():
     values, result = drawn(range(300), 1000, np.array([100.0, 0, *[1] * 298]))
-    assert (values == 0).sum() > 50
-    assert result.is_individual[values == 0].sum() == 1
+    assert result.rows.weights[values == 0].tolist() == [100]
     assert 1 not in values
     with pytest.raises(DataError, match="zero"):
         drawn(range(3), 10, np.zeros(3))

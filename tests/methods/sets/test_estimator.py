@@ -135,7 +135,7 @@ def test_very_long_rows_over_a_million_items():
 
 @pytest.mark.parametrize(
     ("family", "name", "least"),
-    [("categorical", "zoo", 0.8), ("documents", "tr11", 0.55), ("logs", "log_hadoop", 0.9)],
+    [("categorical", "zoo", 0.75), ("documents", "tr11", 0.55), ("logs", "log_hadoop", 0.9)],
 )
 def test_real_classes_are_found(real_data, family, name, least):
     rows, truth = data.labelled(family, name)

@@ -22,6 +22,7 @@ SEPARATE = 0.8  # with no density to go by, the separation from which clusters a
 LATENT_CLASSES = 2, 3, 4
 APART = 3.8  # deviations; the halves of a Gaussian lie 2.7 apart, and those of a box 3.5
 CHANCE = 0.02  # the share of borders inside a group that show a valley by chance
+DISTANT = 0.98  # and that from which a group need only be one cloud
 CLOSED = 0.9  # the share of a far group's rows that must be far, with no neighbour outside it
 UNTESTED = 30  # rows, in fewer of which no test finds anything
 MOST_TESTED = 8  # the largest groups: if those are plain, the rest are taken to be
@@ -129,7 +130,10 @@ class Gaps:
     @cached_property
     def _peaks(self) -> np.ndarray:
         """In many dimensions a corner of the scales is a peak too, so a line must bear it out."""
-        space, peaks = self.space, self.graph.density.peaks(self.space.fewest, self.space.noise_factor)
+        space, peaks = (
+            self.space,
+            self.graph.density.peaks(self.space.fewest, self.space.noise_factor),
+        )
         if self._is_well_sampled or not space.has_valleys or not peaks.any():
             return peaks
         evidence = valleys.valleys(space.points, peaks, self.graph.borders(peaks), space.is_odd)
@@ -149,7 +153,8 @@ class Gaps:
         owners = np.where(is_sliver[communities, peaks], shared.argmax(axis=0)[peaks], communities)
         pieces = renumbered(owners * np.int64(peaks.max() + 1) + peaks)
         peak_of = peaks[np.unique(pieces, return_index=True)[1]]
-        edges = self.graph.borders(pieces) * (peak_of[:, None] == peak_of)
+        # A sparse group names a dense one beside it, which does not name it back.
+        edges = self.graph.borders(pieces, mutual=True) * (peak_of[:, None] == peak_of)
         return pieces, valleys.valleys(self.space.points, pieces, edges, self.space.is_odd)
 
     def _settled(self, labels: np.ndarray) -> Found | None:
@@ -160,13 +165,13 @@ class Gaps:
         # What a fit without a row would say of it is the group of a row near it.
         near = self.graph.widest.neighbours[self.graph.node_of, :CLUMP_NEIGHBOURS]
         resamples = [[labels[self.graph.firsts[each]]] for each in near.T]
+        is_apart = self.graph.separation(labels) > DISTANT
+        is_plain = self.space.is_one_cloud if is_apart else self.space.is_plain
         is_stray = self.space.strays(labels, self.graph.density) if is_stray is None else is_stray
         labels = renumbered(np.where(is_stray & ~is_stray.all(), -1, labels))
         sizes = np.bincount(labels + 1)[1:]
         tested = [each for each in np.argsort(-sizes)[:MOST_TESTED] if sizes[each] >= UNTESTED]
-        doubts = (
-            each for each in tested if not self.space.is_plain(np.flatnonzero(labels == each))
-        )
+        doubts = (each for each in tested if not is_plain(np.flatnonzero(labels == each)))
         by_chance = int(len(sizes) >= 2 * MOST_TESTED)  # among so many, one may fail
         is_settled = next(islice(doubts, by_chance, None), None) is None
         return Found(labels, "groups", resamples, is_parted=True, is_settled=is_settled)

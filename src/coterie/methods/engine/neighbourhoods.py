@@ -62,10 +62,13 @@ class Neighbourhoods:
             self._graphs[seed] = Graph.shared_neighbours(neighbours, degree, is_dropped)
         return self._graphs[seed]
 
-    def borders(self, labels: np.ndarray) -> np.ndarray:
+    def borders(self, labels: np.ndarray, mutual: bool = False) -> np.ndarray:
         """The edges between each two clusters, and on the diagonal those inside each."""
         count, labels = int(labels.max()) + 1, labels[self.firsts]
         cells = (labels[:, None] * np.int64(count) + labels[self.density.neighbours]).ravel()
+        if mutual:
+            near = self.density
+            cells = cells[(near.distances <= near.distances[:, -1][near.neighbours]).ravel()]
         edges = np.bincount(cells, minlength=count * count).reshape(count, count)
         return edges + edges.T
 

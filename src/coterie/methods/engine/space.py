@@ -98,6 +98,10 @@ class Space(ABC):
         """With no valleys: each row's group, the largest union of pieces that is plain."""
         return pieces
 
+    def is_one_cloud(self, rows: np.ndarray) -> bool:
+        """A milder test, for a group that lies apart: plain along its own principal axes."""
+        return self.is_plain(rows)
+
     def is_decisive(self, labels: np.ndarray) -> bool:
         """With no valleys: whether rows are far more like their own group than any other."""
         return False

@@ -46,6 +46,7 @@ NEAR = 0.4  # of the median row's cosine with its group: under that a row is a s
 MINOR = 0.05
 DECISIVE = 1.3  # times as like its own group as the next, for the median row
 FEW_ITEMS = 64
+LONGEST = 2  # times the median: longer rows hold everything, and would hide any pattern
 UNLIKE = 0.3  # two groups with a lower cosine need no test to stay apart
 
 
@@ -106,7 +107,11 @@ class SetSpace(Space):
         return unit_rows(self._components[:, : max(n_clusters, 2)])
 
     def is_plain(self, rows: np.ndarray | slice) -> bool:
-        some = self.rows.take(np.arange(self.count)[rows][:MOST_ROWS])
+        chosen = np.arange(self.count)[rows][:MOST_ROWS]
+        lengths = self.rows.lengths[chosen]
+        some = self.rows.take(
+            chosen[lengths <= LONGEST * np.median(lengths) + 1] if len(chosen) else chosen
+        )
         held = np.bincount(some.indices, minlength=len(some.items))
         common = np.argsort(-held, kind="stable")[: min(np.sum(held > 2), MOST_INDICATORS)]
         columns = np.full(len(held), len(common))

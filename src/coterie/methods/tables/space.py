@@ -105,15 +105,18 @@ class TableSpace(Space):
         )
 
     def is_plain(self, rows: np.ndarray | slice) -> bool:
+        return self._is_independent(rows) and not self._margins(rows).has_modes.any()
+
+    def is_one_cloud(self, rows: np.ndarray) -> bool:
         if self._is_independent(rows):
             return not self._margins(rows).has_modes.any()
         points = self.points[rows][:2000]
         points = points - points.mean(axis=0)
         points = points @ principal_axes(points, points.shape[1])
-        is_one_cloud = all(
+        are_unrelated = all(
             is_independent(prepare.indicators(points, points[:, :0], most)) for most in (3, 8)
         )
-        return is_one_cloud and not prepare.have_modes(points.T)[0].any()
+        return are_unrelated and not prepare.have_modes(points.T)[0].any()
 
     @cached_property
     def is_featureless(self) -> bool:
