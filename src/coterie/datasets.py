@@ -63,9 +63,20 @@ def random_cores(
 ) -> Cores:
     """Cores, radii and counts as section 3.3.3 of the entropy-trend paper draws them.
 
-    Sizes that are not given are drawn too: 2 to 32 cores, 1 to 20 columns, 50 to 5,000 rows in
-    all. Coordinates lie in [-500, 500] and radii in [0, 1000 / n_cores], so boxes may overlap.
+    Coordinates lie in [-500, 500] and radii in [0, 1000 / n_cores], so boxes may overlap.
 
+    Parameters
+    ----------
+    n_cores, n_columns, n_rows : int, optional
+        Those that are not given are drawn too: 2 to 32 cores, 1 to 20 columns, 50 to 5,000 rows.
+    seed : int
+
+    Returns
+    -------
+    The cores, radii and counts that `make_boxes` takes.
+
+    Examples
+    --------
     >>> X, labels = make_boxes(*random_cores(4, 3, 200))
     >>> X.shape, len(set(labels))
     ((200, 3), 4)
@@ -90,9 +101,20 @@ def make_boxes(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Rows spread evenly within `radii` of each core, and the core of each row.
 
-    `cores` has shape (n_cores, n_columns). `radii` is broadcast to that, and `counts` to
-    (n_cores,). The results have shapes (n_rows, n_columns) and (n_rows,).
+    Parameters
+    ----------
+    cores : array of shape (n_cores, n_columns)
+    radii, counts : number or array
+        They are broadcast to the shape of `cores` and to (n_cores,).
+    seed : int
 
+    Returns
+    -------
+    X : ndarray of shape (n_rows, n_columns)
+    labels : ndarray of shape (n_rows,)
+
+    Examples
+    --------
     >>> X, labels = make_boxes([[0, 0], [10, 10]], radii=1, counts=[30, 20])
     >>> X.shape, bool(abs(X[labels == 1] - 10).max() <= 1)
     ((50, 2), True)
@@ -105,6 +127,20 @@ def make_clouds(
 ) -> tuple[np.ndarray, np.ndarray]:
     """As `make_boxes`, but normal: cores are means, and radii are standard deviations.
 
+    Parameters
+    ----------
+    cores : array of shape (n_cores, n_columns)
+    radii, counts : number or array
+        They are broadcast to the shape of `cores` and to (n_cores,).
+    seed : int
+
+    Returns
+    -------
+    X : ndarray of shape (n_rows, n_columns)
+    labels : ndarray of shape (n_rows,)
+
+    Examples
+    --------
     >>> X, labels = make_clouds([[0], [50]], radii=[[1], [3]], counts=1000)
     >>> round(X[labels == 1].std())
     3
@@ -141,10 +177,26 @@ def make_planted_sets(
 ) -> tuple[sparse.csr_matrix, np.ndarray]:
     """A 0/1 matrix of shape (n_rows, n_items), and the cluster of each row.
 
-    Each cluster draws its own items, so two clusters may have some in common. A row holds each of
-    its cluster's items but for a chance of `drop`, and `noise_items` draws from all the items.
-    `shares` gives the clusters' relative sizes, which are equal by default.
+    Parameters
+    ----------
+    n_rows, n_items, n_clusters : int
+    items_per_cluster : int
+        Each cluster draws its own, so two clusters may have some in common.
+    drop : float
+        The chance that a row lacks one of its cluster's items.
+    noise_items : int
+        How many more a row draws from all the items.
+    shares : array of shape (n_clusters,), optional
+        The clusters' relative sizes, which are equal by default.
+    seed : int
 
+    Returns
+    -------
+    X : sparse matrix of shape (n_rows, n_items)
+    labels : ndarray of shape (n_rows,)
+
+    Examples
+    --------
     >>> X, labels = make_planted_sets(100, 50, 4, items_per_cluster=5)
     >>> X.shape, X.nnz, np.bincount(labels).tolist()
     ((100, 50), 500, [25, 25, 25, 25])
@@ -181,11 +233,22 @@ def make_planted_sets(
 
 
 def within_dispersion(X: ArrayLike, labels: ArrayLike) -> float:
-    """The Wk of the entropy-trend paper's Table 3, for X of shape (n_rows, n_columns).
+    """The Wk of the entropy-trend paper's Table 3.
 
     It sums, over clusters, the distances between all pairs of a cluster's rows over twice its
     size. Time grows with the square of the largest cluster, and memory does not.
 
+    Parameters
+    ----------
+    X : array of shape (n_rows, n_columns)
+    labels : array of shape (n_rows,)
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
     >>> within_dispersion([[0, 0], [3, 4], [9, 9]], [0, 0, 1])
     1.25
     """
