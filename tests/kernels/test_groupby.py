@@ -35,3 +35,16 @@ def test_sums_means_and_contingency_tables_are_those_of_a_loop(pairs):
     assert sums.tolist() == [each.sum() for each in members]
     means = [each.mean() if len(each) else 0 for each in members]
     np.testing.assert_allclose(groups.mean_by(first, values)[:, 0], means, rtol=1e-5)
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 5), st.integers(1, 9)), min_size=1, max_size=30),
+    st.sampled_from([0.0, 0.5, 0.99, 1.0]),
+)
+def test_quantiles_are_numpys_higher_ones(pairs, share):
+    labels, values = np.array(pairs).T
+    expected = [
+        np.quantile(values[labels == each], share, method="higher") if each in labels else 0
+        for each in range(labels.max() + 1)
+    ]
+    assert groups.quantile_by(labels, values, share).tolist() == expected

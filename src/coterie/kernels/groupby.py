@@ -50,6 +50,13 @@ def mean_by(groups: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return membership(groups, len(sizes), (1 / sizes[groups]).astype(rows.dtype)) @ rows
 
 
+def quantile_by(groups: np.ndarray, values: np.ndarray, share: float = 0.5) -> np.ndarray:
+    """Each group's least value with at least this share of the others under it, or zero."""
+    sizes = np.bincount(groups)
+    places = np.cumsum(sizes) - sizes + np.ceil(share * (sizes - 1)).astype(int)
+    return np.where(sizes > 0, values[np.lexsort([values, groups])[places]], 0)
+
+
 def renumbered(labels: np.ndarray) -> np.ndarray:
     """The same groups as int32 from 0 with no gaps. -1, for no group, stays."""
     is_used = np.zeros(labels.max(initial=-1) + 2, bool)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.kernels.groupby import renumbered
+from coterie.kernels.groupby import quantile_by, renumbered
 from coterie.kernels.jit import inner_kernel, lean_kernel
 
 DEPTH = 6.0  # standard errors of a log density: chance digs no deeper among thousands of points
@@ -64,8 +64,7 @@ class Density(NamedTuple):
 
     def strays(self, groups: np.ndarray) -> np.ndarray:
         """Which points lie far sparser than their group does."""
-        sizes = np.bincount(groups)
-        medians = self.radii[np.lexsort([self.radii, groups])[np.cumsum(sizes) - (sizes + 1) // 2]]
+        medians = quantile_by(groups, self.radii)
         ratio = max(STRAY, SPARSER ** (1 / self.dimension))
         is_stray = self.radii > ratio * medians[groups]
         if is_stray.mean() > BACKGROUND:

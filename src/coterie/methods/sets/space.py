@@ -10,10 +10,8 @@ from msgspec.structs import replace
 from coterie.data.baskets import Baskets
 from coterie.data.sample import Sample
 from coterie.errors import DataError
-from coterie.kernels.agglomeration import average_linkage
-from coterie.kernels.groupby import membership, renumbered
+from coterie.kernels.groupby import quantile_by
 from coterie.kernels.pca import principal_axes, unit_rows
-from coterie.methods.engine.dendrogram import children
 from coterie.methods.engine.dependence import MOST_INDICATORS, MOST_ROWS, is_independent
 from coterie.methods.engine.found import Found
 from coterie.methods.engine.looks import Look
@@ -22,6 +20,7 @@ from coterie.methods.engine.space import Space
 from coterie.methods.engine.subsampling import draw
 from coterie.methods.sets.profiles import Profiles
 from coterie.methods.sets.templates import Repeats, has_long_tail
+from coterie.methods.sets.unions import plain_unions
 from coterie.methods.sets.vectorising import (
     Vectoriser,
     cosines_with_groups,
@@ -43,11 +42,10 @@ FOR_PROSE, FOR_ITEMS = Tuning(1.0, 100, 0.35, 0.1), Tuning(0.75, 50, 0.2, 0.3)
 MOVES = 8  # rounds of reassignment
 SUMMARY_CELLS = 600_000  # enough rows to know the items that new rows will hold
 NEAR = 0.4  # of the median row's cosine with its group: under that a row is a stray
-MINOR = 0.05
+GOOD = 0.7  # the quantile of those cosines that a good row has
 DECISIVE = 1.3  # times as like its own group as the next, for the median row
-FEW_ITEMS = 64
+FEW_ITEMS = 64  # rows over so few items are flags, with too few values for a graph
 LONGEST = 2  # times the median: longer rows hold everything, and would hide any pattern
-UNLIKE = 0.3  # two groups with a lower cosine need no test to stay apart
 
 
 class SetSpace(Space):
@@ -69,6 +67,7 @@ class SetSpace(Space):
         power, self.n_axes, self.detail, self.doubt = tuning
         affordable = int(np.searchsorted(sample.rows.starts, SUMMARY_CELLS))
         self.sample = sample = sample.head(max(affordable, most))
+        drawn = draw(sample, sample.hashes[: 2 * most], most, shows_copies=True)
         self.known = Vectoriser.learn(
             sample.rows, sample.copies, sample.weights, fewest, emphasis, power
         )
@@ -76,7 +75,6 @@ class SetSpace(Space):
             raise DataError(
                 f"No item occurs in {fewest} rows or more, so there is nothing to cluster by."
             )
-        drawn = draw(sample, sample.hashes[: 2 * most], most, shows_copies=True)
         super().__init__(drawn._replace(rows=drawn.rows.compact()), fewest)
         ones = np.ones(self.count)
         self.linking = Vectoriser.learn(self.rows, ones, ones, min(fewest, 2), emphasis, power)
@@ -142,39 +140,17 @@ class SetSpace(Space):
         return Repeats.of(self.known.counted(self.rows))
 
     def plain_unions(self, pieces: np.ndarray) -> np.ndarray:
-        sums = membership(pieces, pieces.max() + 1) @ self.linking.counted(self.rows)
-        products = (sums @ sums.T).toarray()
-        lengths = np.sqrt(products.diagonal()) + 1e-9
-        merges, heights = average_linkage(
-            -products / lengths / lengths[:, None], np.bincount(pieces)
-        )
-        members = [[piece] for piece in range(len(products))]
-        joined = children(merges)
-        for one, two in joined:
-            members.append(members[one] + members[two])
-        union_of, waiting = np.zeros(len(products), np.int32), [len(members) - 1]
         is_typical = ~self.strays(pieces)
-        while waiting:
-            node = waiting.pop()
-            step = node - len(products)
-            if step < 0 or (
-                -heights[step] > UNLIKE
-                and self.is_plain(np.isin(pieces, members[node]) & is_typical)
-            ):
-                union_of[members[node]] = node
-            else:
-                waiting += joined[step]
-        # A few rows that are half like a large group are its noise.
-        sizes = np.bincount(union_of[pieces])[union_of]
-        likeness = products / lengths / lengths[:, None] * (MINOR * sizes > sizes[:, None])
-        hosts = np.where(
-            likeness.max(axis=1) > UNLIKE, likeness.argmax(axis=1), np.arange(len(sizes))
+        unions = plain_unions(
+            self.linking.counted(self.rows), pieces, lambda held: self.is_plain(held & is_typical)
         )
-        return reassigned(self.vectors, renumbered(union_of[hosts])[pieces], 2)
+        return reassigned(self.vectors, unions, 2)
 
     def strays(self, labels: np.ndarray, density: Density | None = None) -> np.ndarray:
         cosines = own_cosines(self.vectors, labels)
-        return (cosines < NEAR * _typical(cosines, labels)[labels]) | self.is_odd
+        # No group's standard is under a good row's, or strays could form a group.
+        typical = np.maximum(quantile_by(labels, cosines), np.quantile(cosines, GOOD))
+        return (cosines < NEAR * typical[labels]) | self.is_odd
 
     def refined(self, labels: np.ndarray, rounds: int | None = None) -> np.ndarray:
         return reassigned(self.vectors, labels, rounds or MOVES)
@@ -185,43 +161,27 @@ class SetSpace(Space):
         cluster_of[micro_clusters[kept]] = found.labels[kept]
         starts = np.searchsorted(cluster_of, np.arange(found.n_clusters + 1))
         rows, owners, weights = self.rows.take(kept), micro_clusters[kept], np.ones(len(kept))
-        look = self._with_floors(
-            profiles_of(self.known, rows, owners, weights, starts), rows, found
-        )
-        if not self.is_exhaustive:  # the other rows add their items
-            others = np.delete(np.arange(len(self.sample)), self.positions)
-            places = look.assign(self.sample.rows.take(others))
-            rows = self.sample.rows.take(np.append(self.positions[kept], others[places >= 0]))
-            owners = np.append(owners, places[places >= 0])
-            repeats = np.bincount(self.positions)[self.positions[kept]]
-            weights = np.append(
-                self.sample.weights[self.positions[kept]] / repeats,
-                self.sample.weights[others[places >= 0]],
-            )
-            look = replace(
-                profiles_of(self.known, rows, owners, weights, starts), floors=look.floors
-            )
-        return look
+        look = profiles_of(self.known, rows, owners, weights, starts)
+        if found.is_parted:
+            look = replace(look, floors=self._floors(look, rows))
+        return look if self.is_exhaustive else self._with_whole_sample(look, kept, owners)
 
-    def _with_floors(self, look: Profiles, rows: Baskets, found: Found) -> Profiles:
-        if not found.is_parted:
-            return look
+    def _floors(self, look: Profiles, rows: Baskets) -> np.ndarray:
+        """The least cosine that each hub asks of a row. Texts vary more, so they get half."""
         places, cosines, _ = look.scored(rows)
-        hubs = look.hub_of[places]
-        sizes = np.bincount(hubs, minlength=look.n_hubs)
-        medians = cosines[
-            np.lexsort([cosines, hubs])[np.cumsum(sizes) - (sizes + 1) // 2 - (sizes == 0)]
-        ]
-        return replace(
-            look,
-            floors=(NEAR / (1 + self.has_topics) * np.minimum(medians, np.median(cosines))).astype(
-                np.float32
-            ),
-        )
+        typical, medians = np.median(cosines), quantile_by(look.hub_of[places], cosines)
+        medians = np.pad(medians, (0, look.n_hubs - len(medians)))
+        lower = np.where(medians > 0, np.minimum(medians, typical), typical)
+        return (NEAR / (1 + self.has_topics) * lower).astype(np.float32)
 
-
-def _typical(cosines: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Each group's median, but no less than a good row's, or strays could form a group."""
-    sizes = np.bincount(labels)
-    medians = cosines[np.lexsort([cosines, labels])[np.cumsum(sizes) - (sizes + 1) // 2]]
-    return np.maximum(medians, np.quantile(cosines, 0.7))
+    def _with_whole_sample(self, look: Profiles, kept: np.ndarray, owners: np.ndarray) -> Profiles:
+        """The rows that were not drawn add their items."""
+        sample, drawn = self.sample, self.positions[kept]
+        others = np.delete(np.arange(len(sample)), self.positions)
+        places = look.assign(sample.rows.take(others))
+        others, owners = others[places >= 0], np.append(owners, places[places >= 0])
+        repeats = np.bincount(self.positions)[drawn]
+        weights = np.append(sample.weights[drawn] / repeats, sample.weights[others])
+        rows = sample.rows.take(np.append(drawn, others))
+        profiles = profiles_of(self.known, rows, owners, weights, look.starts)
+        return replace(profiles, floors=look.floors)

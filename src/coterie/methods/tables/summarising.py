@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from coterie.kernels.groupby import mean_by
+from coterie.kernels.groupby import mean_by, quantile_by
 from coterie.kernels.kmeans import nearest_centre
 from coterie.kernels.pca import principal_axes, unit_rows
 from coterie.methods.engine.found import Found
@@ -74,8 +74,7 @@ def outlier_radii(
     kept = micro_clusters >= 0
     features, owners = features[kept], micro_clusters[kept]
     clusters = found.labels[kept] * found.is_parted
-    order, counts = np.lexsort([distances, clusters]), np.bincount(clusters)
-    edges = distances[order[np.cumsum(counts) - counts + np.ceil(EDGE * (counts - 1)).astype(int)]]
+    counts, edges = np.bincount(clusters), quantile_by(clusters, distances, EDGE)
     variances = mean_by(clusters, np.square(features - mean_by(clusters, features)[clusters]))
     deviations = np.sqrt(variances.max(axis=1))
     margins = np.clip(THIN_MARGIN * edges, LEAST_MARGIN * deviations, MARGIN * deviations)
