@@ -57,7 +57,7 @@ def test_moves_raise_modularity_and_no_merge_improves_on_louvain(seed, resolutio
     weights, start = dense(graph), random.integers(6, size=60)
     moved = graph.local_moves(start, resolution, random.permutation(60))
     assert modularity(weights, moved, resolution) > modularity(weights, start, resolution)
-    labels = graph.louvain(resolution, random)
+    labels = graph.louvain(resolution, random.random(60))
     for one in range(labels.max() + 1):
         for two in range(one):
             merged = modularity(weights, np.where(labels == one, two, labels), resolution)
@@ -67,6 +67,6 @@ def test_moves_raise_modularity_and_no_merge_improves_on_louvain(seed, resolutio
 @SEEDS
 def test_louvain_finds_far_groups(seed):
     graph = Graph.shared_neighbours(candidates_of(seed, gap=50), 12)
-    labels = graph.louvain(1, np.random.default_rng(seed))
+    labels = graph.louvain(1, np.random.default_rng(seed).random(60))
     assert len(set(labels)) == 4
     np.testing.assert_array_equal(labels, np.tile(labels[:4], 15))

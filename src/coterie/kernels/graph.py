@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.kernels.groupby import renumbered
+from coterie.kernels.groupby import least_by, renumbered
 from coterie.kernels.jit import lean_kernel
 
 SWEEPS = 6  # of local moves at one level: later ones move hardly a node
@@ -57,15 +57,15 @@ class Graph(NamedTuple):
         edges = slice(starts[-1])
         return Graph(starts, ends[edges], weights[edges], np.bincount(labels, self.degrees))
 
-    def louvain(self, resolution: float, random: np.random.Generator) -> np.ndarray:
-        """Each node's community, from 0."""
+    def louvain(self, resolution: float, turns: np.ndarray) -> np.ndarray:
+        """Each node's community, from 0. Nodes move in the order of their `turns`."""
         graph, labels = self, np.arange(len(self.degrees), dtype=np.int32)
         while True:
             count = len(graph.degrees)
-            moved = graph.local_moves(np.arange(count), resolution, random.permutation(count))
+            moved = graph.local_moves(np.arange(count), resolution, np.argsort(turns))
             if moved.max() + 1 == count:
                 return labels
-            graph, labels = graph.contracted(moved), moved[labels]
+            graph, labels, turns = graph.contracted(moved), moved[labels], least_by(moved, turns)
 
 
 @lean_kernel

@@ -50,6 +50,12 @@ def mean_by(groups: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return membership(groups, len(sizes), (1 / sizes[groups]).astype(rows.dtype)) @ rows
 
 
+def least_by(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
+    least = np.full(groups.max() + 1, np.inf)
+    np.minimum.at(least, groups, values)
+    return least
+
+
 def quantile_by(groups: np.ndarray, values: np.ndarray, share: float = 0.5) -> np.ndarray:
     """Each group's least value with at least this share of the others under it, or zero."""
     sizes = np.bincount(groups)

@@ -7,11 +7,13 @@ from coterie.kernels.jit import lean_kernel, summing_kernel
 SETTLED = 0.002  # rounds end when a smaller share of the points moves
 
 
-def seeded_centres(points: np.ndarray, count: int, seed: int) -> np.ndarray:
-    """Up to `count` distinct points. Every head of them is a seeding too."""
-    chosen = np.empty(count, np.int64)
-    draws, squares = np.random.default_rng(seed).random(count), np.full(len(points), np.inf)
-    return points[chosen[: _seed(points, draws, squares, chosen)]]
+def seeded_centres(points: np.ndarray, count: int, draws: np.ndarray) -> np.ndarray:
+    """Up to `count` distinct points. Every head of them is a seeding too.
+
+    Each point brings its own uniform draw, so a point that is not chosen can go unmissed.
+    """
+    chosen, squares = np.empty(count, np.int64), np.empty(len(points))
+    return points[chosen[: _seed(points, -np.log(draws), squares, chosen)]]
 
 
 def lloyd(points: np.ndarray, centres: np.ndarray, rounds: int) -> tuple[np.ndarray, np.ndarray]:
@@ -37,24 +39,29 @@ def inertia(labels: np.ndarray, centres: np.ndarray) -> float:
 
 
 @summing_kernel
-def _seed(points: np.ndarray, draws: np.ndarray, squares: np.ndarray, chosen: np.ndarray) -> int:
-    point = int(draws[0] * len(points))
+def _seed(points: np.ndarray, clocks: np.ndarray, squares: np.ndarray, chosen: np.ndarray) -> int:
+    """A race of exponential clocks, each of which runs down at its point's squared distance."""
+    point = 0
+    for other in range(len(points)):
+        point = other if clocks[other] < clocks[point] else point
+    elapsed = clocks[point]
     for turn in range(len(chosen)):
-        chosen[turn], total = point, 0.0
+        chosen[turn], winner, soonest = point, -1, 1e200
+        if turn + 1 == len(chosen):
+            break
         for other in range(len(points)):
             square = np.float32(0)
             for axis in range(np.uint64(points.shape[1])):
                 offset = points[other, axis] - points[point, axis]
                 square += offset * offset
-            squares[other] = min(squares[other], square)
-            total += squares[other]
-        if total <= 0 or turn + 1 == len(chosen):
+            clocks[other] -= elapsed * squares[other] if turn else elapsed
+            squares[other] = min(squares[other], square) if turn else square
+            if squares[other] > 0 and clocks[other] < soonest * squares[other]:
+                winner, soonest = other, clocks[other] / squares[other]
+        if winner < 0:
             return turn + 1
-        rest, point = draws[turn + 1] * total, 0
-        while point + 1 < len(points) and rest >= squares[point]:
-            rest -= squares[point]
-            point += 1
-    return 0
+        point, elapsed = winner, soonest
+    return len(chosen)
 
 
 @lean_kernel

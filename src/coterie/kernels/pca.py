@@ -8,10 +8,11 @@ EXACT_WIDTH = 400  # up to here the Gram matrix is cheaper than iterating
 SPARE_AXES, ITERATIONS = 10, 3  # as Halko, Martinsson and Tropp (2011) advise for a slow decay
 
 
-def principal_axes(matrix: Any, count: int) -> np.ndarray:
+def principal_axes(matrix: Any, count: int, keys: np.ndarray | None = None) -> np.ndarray:
     """Up to `count` orthonormal float32 columns that span the most variance, the largest first.
 
-    The caller centres the matrix if it should be. The order of its columns does not matter.
+    The caller centres the matrix if it should be. The order of its columns does not matter,
+    and with a key for each row, neither does the row's place.
     """
     n_rows, width = matrix.shape
     count = min(count, n_rows, width)
@@ -20,7 +21,11 @@ def principal_axes(matrix: Any, count: int) -> np.ndarray:
     if n_rows <= EXACT_WIDTH:
         basis = _leading(matrix @ matrix.T, count)
     else:
-        basis = np.random.default_rng(0).standard_normal((n_rows, count + SPARE_AXES), np.float32)
+        keys = np.arange(n_rows) if keys is None else keys
+        draws = np.random.default_rng(0).standard_normal(
+            (251 + 241, count + SPARE_AXES), np.float32
+        )
+        basis = draws[keys % 251] * draws[251 + keys % 241]
         for _ in range(ITERATIONS):
             basis = _orthonormal(matrix @ _orthonormal(matrix.T @ basis))
     return _orthonormal(matrix.T @ basis)[:, :count]

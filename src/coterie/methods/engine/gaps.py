@@ -44,7 +44,7 @@ class Gaps:
         """A few flags have too few values for a graph, so compact segments are put to the test."""
         for count in LATENT_CLASSES:
             points = self.space.compact_points(max(LATENT_CLASSES) * 2)
-            labels = segments.draft(points, count)
+            labels = segments.draft(points, self.space.keys, count)
             if (
                 labels.any()
                 and valleys.least_gap(points, labels) > APART

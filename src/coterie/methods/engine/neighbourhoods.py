@@ -6,11 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from coterie.kernels.graph import Graph
+from coterie.kernels.groupby import least_by
 from coterie.kernels.neighbours import nearest_neighbours
 from coterie.kernels.threads import thread_map
 from coterie.methods.engine.agreement import entropy
 from coterie.methods.engine.peaks import Density
 from coterie.methods.engine.space import Space
+from coterie.methods.engine.subsampling import uniform
 
 MOST_NEIGHBOURS = 31
 NEAR = 2 / 3  # of those, for densities and borders: more would reach across gaps
@@ -24,6 +26,7 @@ class Neighbourhoods:
     def __init__(self, space: Space) -> None:
         self.space = space
         self.firsts, self.node_of = space.nodes
+        self._keys = space.keys[self.firsts]
         self._graphs: dict[int, Graph] = {}
 
     @cached_property
@@ -43,11 +46,11 @@ class Neighbourhoods:
 
         def descend(seed: int) -> list[np.ndarray]:
             # The first level costs the most and hardly depends on the resolution, so all share it.
-            random, graph = np.random.default_rng(seed), self._resampled(seed)
-            order = random.permutation(len(self.firsts))
+            graph, turns = self._resampled(seed), uniform(self._keys, 2 * seed + 1)
+            order = np.argsort(turns)
             fine = graph.local_moves(np.arange(len(order)), max(resolutions), order)
-            coarse = graph.contracted(fine)
-            found = (coarse.louvain(each, random)[fine] for each in resolutions)
+            coarse, turns = graph.contracted(fine), least_by(fine, turns)
+            found = (coarse.louvain(each, turns)[fine] for each in resolutions)
             moved = map(graph.local_moves, found, resolutions, [order] * len(resolutions))
             return [labels[self.node_of] for labels in moved]
 
@@ -58,7 +61,7 @@ class Neighbourhoods:
         if seed not in self._graphs:
             neighbours = self.widest.neighbours
             degree = max(round(RESAMPLED_DEGREES[seed] * neighbours.shape[1]), 2)
-            is_dropped = np.random.default_rng(seed).random(len(neighbours)) > KEPT
+            is_dropped = uniform(self._keys, 2 * seed + 2) > KEPT
             self._graphs[seed] = Graph.shared_neighbours(neighbours, degree, is_dropped)
         return self._graphs[seed]
 

@@ -63,15 +63,15 @@ class Search:
         voted = max(votes, key=_agreement, default=None)
         if voted and _agreement(voted) > self.space.needed_agreement:
             return voted._replace(structure=self._verdict(voted.labels))
-        return self._segments(
-            segments.worthwhile_count(self.space.compact_points(1)[self.space.weighed_rows])
-        )
+        rows = self.space.weighed_rows
+        points, keys = self.space.compact_points(1)[rows], self.space.keys[rows]
+        return self._segments(segments.worthwhile_count(points, keys))
 
     def _best_separated(self) -> Found:
         """With no density to go by, each candidate is judged by the edges that it cuts."""
         space, graph = self.space, self.graph
         drafts = [
-            space.refined(segments.draft(space.compact_points(count), count), 1)
+            space.refined(segments.draft(space.compact_points(count), space.keys, count), 1)
             for count in FEW_SEGMENTS
         ]
         votes = [found for each in space.resolutions if (found := self._voted(each))]
@@ -119,7 +119,9 @@ class Search:
     def _segments(self, count: int, structure: Structure | None = None) -> Found:
         space = self.space
         points = space.compact_points(count)
-        labels, halves = segments.segments(points, count, space.weighed_rows, space.fewest)
+        labels, halves = segments.segments(
+            points, space.keys, count, space.weighed_rows, space.fewest
+        )
         refined = space.refined(labels)
         labels = labels if refined.max() < labels.max() else refined
         resamples = [[half] for half in halves]

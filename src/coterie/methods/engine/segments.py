@@ -4,49 +4,54 @@ import numpy as np
 
 from coterie.kernels.groupby import renumbered
 from coterie.kernels.kmeans import inertia, lloyd, nearest_centre, seeded_centres
+from coterie.methods.engine.subsampling import uniform
 
 COUNTS = range(3, 9)  # two say little, and nobody presents more than eight
 PRICE = 0.05  # the share of the variance that each segment must explain
 HALVES = 8
 HALF_ROWS = 600  # enough to tell a good start from a bad one
-STARTS = 2
+STARTS, QUICK_STARTS = 2, 4  # on each half, and for a draft
 SLIVER = 0.03  # of the mean size
 ROUNDS = 12  # on a half; three times as many on all rows
 
 Fit = tuple[np.ndarray, np.ndarray]  # labels and means
 
 
-def worthwhile_count(points: np.ndarray) -> int:
+def worthwhile_count(points: np.ndarray, keys: np.ndarray) -> int:
     """The number of segments after which one more explains too little of the variance.
 
     That share hardly moves from sample to sample, where an estimate of stability would.
     """
     points = points - points.mean(axis=0)
     total, worth = float(np.square(points, dtype=float).sum()) + 1e-30, {}
+    seedings = _seedings(points, keys, max(COUNTS))
     for count in COUNTS:
-        worth[count] = -inertia(*_quick_fit(points, count)) / total - PRICE * count
+        worth[count] = -inertia(*_quick_fit(points, seedings, count)) / total - PRICE * count
     return max(worth, key=worth.__getitem__)
 
 
-def draft(points: np.ndarray, count: int) -> np.ndarray:
+def draft(points: np.ndarray, keys: np.ndarray, count: int) -> np.ndarray:
     """A quick partition, to choose among numbers by."""
-    return renumbered(_quick_fit(points, count)[0])
+    return renumbered(_quick_fit(points, _seedings(points, keys, count), count)[0])
 
 
-def _quick_fit(points: np.ndarray, count: int) -> Fit:
-    fits = (lloyd(points, seeded_centres(points, count, seed), ROUNDS) for seed in range(4))
+def _seedings(points: np.ndarray, keys: np.ndarray, count: int) -> list[np.ndarray]:
+    return [seeded_centres(points, count, uniform(keys, seed + 1)) for seed in range(QUICK_STARTS)]
+
+
+def _quick_fit(points: np.ndarray, seedings: list[np.ndarray], count: int) -> Fit:
+    fits = (lloyd(points, seeds[:count], ROUNDS) for seeds in seedings)
     return min(fits, key=lambda fit: inertia(*fit))
 
 
 def segments(
-    points: np.ndarray, count: int, fitted: np.ndarray, fewest: int
+    points: np.ndarray, keys: np.ndarray, count: int, fitted: np.ndarray, fewest: int
 ) -> tuple[np.ndarray, list[np.ndarray]]:
     """The best k-means partition that was found, and what each half-sample gives instead.
 
     A fit that spends a segment on a few outliers counts only if every fit does.
     """
-    usable = points[fitted] if len(fitted) >= 2 * count else points
-    random = np.random.default_rng(0)
+    usable, keys = (points[fitted], keys[fitted]) if len(fitted) >= 2 * count else (points, keys)
     size = max(min(len(usable) // 2, max(HALF_ROWS, 20 * count)), 2 * count)
 
     def best_of(fits: list[Fit]) -> Fit:
@@ -59,9 +64,11 @@ def segments(
 
     halves = []
     for turn in range(HALVES):
-        half = usable[random.permutation(len(usable))[:size]]
-        seeds = range(turn * STARTS, (turn + 1) * STARTS)
-        halves.append(best_of([lloyd(half, seeded_centres(half, count, s), ROUNDS) for s in seeds]))
+        seeds = range(turn * (STARTS + 1) + 1, (turn + 1) * (STARTS + 1) + 1)
+        drawn = np.argpartition(uniform(keys, seeds[0]), min(size, len(keys) - 1))[:size]
+        half = usable[drawn]
+        starts = (seeded_centres(half, count, uniform(keys[drawn], seed)) for seed in seeds[1:])
+        halves.append(best_of([lloyd(half, centres, ROUNDS) for centres in starts]))
     refits = [lloyd(usable, centres, 3 * ROUNDS) for _, centres in halves]
     labels = [renumbered(nearest_centre(points, fit[1])) for fit in (best_of(refits), *halves)]
     return labels[0], labels[1:]

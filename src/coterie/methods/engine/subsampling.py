@@ -12,9 +12,9 @@ WORKING_ROWS = 4_096  # the neighbour search costs their square
 FEWEST_DRAWN = 200  # a few distinct rows are repeated up to this many, to show their weights
 
 
-def uniform(keys: np.ndarray) -> np.ndarray:
-    """A number between 0 and 1 that depends on each uint64 alone."""
-    return ((splitmix(keys) >> np.uint64(40)) + 0.5) * 2.0**-24
+def uniform(keys: np.ndarray, seed: int = 0) -> np.ndarray:
+    """A number between 0 and 1 that depends on each uint64 and the seed alone."""
+    return ((splitmix(keys ^ np.uint64(seed << 32)) >> np.uint64(40)) + 0.5) * 2.0**-24
 
 
 class Draw(NamedTuple):

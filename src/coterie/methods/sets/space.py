@@ -93,7 +93,7 @@ class SetSpace(Space):
     @cached_property
     def _components(self) -> np.ndarray:
         """Latent semantic analysis. The first axis is the mean row, which centring takes away."""
-        points = unit_rows(self.vectors @ principal_axes(self.vectors, self.n_axes + 1))
+        points = unit_rows(self.vectors @ principal_axes(self.vectors, self.n_axes + 1, self.keys))
         points -= points.mean(axis=0)
         return points @ principal_axes(points, self.n_axes)
 
