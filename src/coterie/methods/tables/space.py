@@ -30,6 +30,8 @@ AGREEMENT, COARSE_AGREEMENT = 0.66, 0.3  # more where flags make any communities
 MOST_AGREEMENT = 0.84  # communities that repeat so well are taken, whatever the columns
 FEW_COARSE = 14  # such columns; many more blur into a continuum of their own
 KEY_CELLS = 1 << 16  # into which a column's range is cut: finer would show rounding errors
+AT_ENDS = 0.05  # a fine column has fewer of its rows at its least and greatest values
+FEW_FINE = 4  # so few such columns can hold rows that are each other's values in another order
 GRID_FILL = 20  # rows lie on a grid if they fill one in this many of its cells
 SUPPORTED = 0.5  # the correlation from which another column fully bears a coarse one out
 LEAST_WEIGHT = 0.05  # keeps rows apart that differ in an unsupported column alone
@@ -50,10 +52,13 @@ def canonical_keys(rows: Table, names: Sequence[str]) -> tuple[list[str], np.nda
     with np.errstate(invalid="ignore"):
         values = (values - low) * (KEY_CELLS / np.where(high > low, high - low, 1)) + np.e
     cells = np.nan_to_num(values, nan=0, posinf=0, neginf=0).astype(np.uint64)
-    order = np.lexsort([(cells * cells).sum(axis=0), cells.sum(axis=0)])
-    salts = np.empty(len(names), np.uint64)
-    salts[order] = splitmix(np.arange(len(names)))
-    return [names[place] for place in order], splitmix(cells @ salts)
+    # One row can swap two columns' sums, so many fine columns all count alike in a key.
+    is_fine = ((cells < 3) | (cells >= KEY_CELLS)).mean(axis=0) < AT_ENDS
+    is_fine &= is_fine.sum() > FEW_FINE
+    squares, salts = cells * cells, np.empty(len(names), np.uint64)
+    order = np.lexsort([squares.sum(axis=0), cells.sum(axis=0), is_fine])
+    salts[order] = splitmix(np.arange(len(names)).clip(max=np.sum(~is_fine)))
+    return [names[place] for place in order], splitmix((squares * cells) @ salts)
 
 
 class TableSpace(Space):
