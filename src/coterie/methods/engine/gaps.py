@@ -19,6 +19,7 @@ WELL_SAMPLED = 12  # rows along each intrinsic axis, from which a valley would h
 DOMINANT = 0.85  # a group with a larger share of the rows is the data, and the others its fringe
 ISOLATED = 0.998  # the separation of groups that hardly an edge joins
 SEPARATE = 0.8  # with no density to go by, the separation from which clusters are groups
+BLURRED = 0.62  # the separation under which no number of segments is better than another
 LATENT_CLASSES = 2, 3, 4
 APART = 3.8  # deviations; the halves of a Gaussian lie 2.7 apart, and those of a box 3.5
 CHANCE = 0.02  # the share of borders inside a group that show a valley by chance
@@ -56,7 +57,8 @@ class Gaps:
     def _parted(self) -> Found | None:
         if not self.space.has_valleys:
             unions = self.space.plain_unions(self.graph.communities([1.0], 1)[0][0])
-            is_apart = self.graph.separation(unions) > SEPARATE or self.space.is_decisive(unions)
+            needed = BLURRED if self.space.is_decisive(unions) else SEPARATE
+            is_apart = self.graph.separation(unions) > needed
             return self._settled(unions) if is_apart else None
         if found := self._settled(self._peaks):
             return found

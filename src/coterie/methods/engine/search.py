@@ -10,13 +10,12 @@ from coterie.methods.engine import segments, valleys
 from coterie.methods.engine.agreement import adjusted_rand
 from coterie.methods.engine.consensus import consensus
 from coterie.methods.engine.found import MINOR, Found
-from coterie.methods.engine.gaps import SEPARATE, Gaps, is_spread
+from coterie.methods.engine.gaps import BLURRED, SEPARATE, Gaps, is_spread
 from coterie.methods.engine.neighbourhoods import Neighbourhoods
 from coterie.methods.engine.space import Space
 from coterie.methods.interface import Structure
 
 IN_VALLEYS = 0.6  # the share of the borders that run through valleys, where clusters are groups
-BLURRED = 0.62  # the separation under which no number of segments is better than another
 COMPACT_VOTES = 6  # beside twelve of the graph, when the number is given
 HANDFUL = 6  # segments, for that case
 FEW_SEGMENTS = (2, 3, 4, 5, 6, 8)
