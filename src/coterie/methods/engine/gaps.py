@@ -57,8 +57,9 @@ class Gaps:
     def _parted(self) -> Found | None:
         if not self.space.has_valleys:
             unions = self.space.plain_unions(self.graph.communities([1.0], 1)[0][0])
-            needed = BLURRED if self.space.is_decisive(unions) else SEPARATE
-            is_apart = self.graph.separation(unions) > needed
+            is_apart = self.graph.separation(unions) > SEPARATE or (
+                self.graph.share_inside(unions) > BLURRED and self.space.is_decisive(unions)
+            )
             return self._settled(unions) if is_apart else None
         if found := self._settled(self._peaks):
             return found

@@ -75,10 +75,14 @@ class Neighbourhoods:
         edges = np.bincount(cells, minlength=count * count).reshape(count, count)
         return edges + edges.T
 
-    def separation(self, labels: np.ndarray) -> float:
-        """The share of edges that stay within clusters, from 0 at chance to 1: Cohen's kappa."""
+    def share_inside(self, labels: np.ndarray) -> float:
+        """The share of edges that stay within clusters."""
         labels = labels[self.firsts]
-        inside = np.mean(labels[:, None] == labels[self.density.neighbours])
+        return float(np.mean(labels[:, None] == labels[self.density.neighbours]))
+
+    def separation(self, labels: np.ndarray) -> float:
+        """That share, from 0 at chance to 1: Cohen's kappa."""
+        inside, labels = self.share_inside(labels), labels[self.firsts]
         chance = np.square(np.bincount(labels) / len(labels)).sum()
         return max(float((inside - chance) / (1 - chance + 1e-9)), 0.0)
 

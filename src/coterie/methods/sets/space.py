@@ -20,7 +20,7 @@ from coterie.methods.engine.space import Space
 from coterie.methods.engine.subsampling import draw
 from coterie.methods.sets.profiles import Profiles
 from coterie.methods.sets.templates import Repeats, has_long_tail
-from coterie.methods.sets.unions import plain_unions
+from coterie.methods.sets.unions import plain_unions, with_noise_absorbed
 from coterie.methods.sets.vectorising import (
     Vectoriser,
     cosines_with_groups,
@@ -140,10 +140,11 @@ class SetSpace(Space):
         return Repeats.of(self.known.counted(self.rows))
 
     def plain_unions(self, pieces: np.ndarray) -> np.ndarray:
-        is_typical = ~self.strays(pieces)
-        unions = plain_unions(
-            self.linking.counted(self.rows), pieces, lambda held: self.is_plain(held & is_typical)
-        )
+        counts, is_typical = self.linking.counted(self.rows), ~self.strays(pieces)
+        unions = plain_unions(counts, pieces, lambda held: self.is_plain(held & is_typical))
+        # A rare kind shares its piece with rows that only a rare item ties to it, so no idf here.
+        unweighted = self.linking._replace(idf=np.ones_like(self.linking.idf)).unit_rows(self.rows)
+        unions = with_noise_absorbed(counts, reassigned(unweighted, unions, 2))
         return reassigned(self.vectors, unions, 2)
 
     def strays(self, labels: np.ndarray, density: Density | None = None) -> np.ndarray:

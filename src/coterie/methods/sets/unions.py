@@ -16,22 +16,8 @@ NOISE = 0.05  # of a group's rows: fewer that are half like it are its noise
 def plain_unions(
     counts: sparse.csr_array, pieces: np.ndarray, is_plain: Callable[[np.ndarray], bool]
 ) -> np.ndarray:
-    """Each row's union. `is_plain` judges the rows of a mask."""
-    sums = membership(pieces, pieces.max() + 1) @ counts
-    products = (sums @ sums.T).toarray()
-    lengths = np.sqrt(products.diagonal()) + 1e-9
-    cosines = products / lengths / lengths[:, None]
-    union_of = _highest_plain_nodes(cosines, pieces, is_plain)
-    sizes = np.bincount(union_of[pieces])[union_of]
-    to_larger = cosines * (NOISE * sizes > sizes[:, None])
-    has_host = to_larger.max(axis=1) > UNLIKE
-    return renumbered(np.where(has_host, union_of[to_larger.argmax(axis=1)], union_of))[pieces]
-
-
-def _highest_plain_nodes(
-    cosines: np.ndarray, pieces: np.ndarray, is_plain: Callable[[np.ndarray], bool]
-) -> np.ndarray:
-    """Each piece's node, from a descent of the pieces' dendrogram that stops at plain nodes."""
+    """Each row's union: the highest plain node of a dendrogram. `is_plain` judges a mask."""
+    cosines = _cosines(counts, pieces)
     count = len(cosines)
     merges, heights = average_linkage(-cosines, np.bincount(pieces))
     members, joined = [[piece] for piece in range(count)], children(merges)
@@ -45,4 +31,19 @@ def _highest_plain_nodes(
             node_of[members[node]] = node
         else:
             waiting += joined[step]
-    return node_of
+    return renumbered(node_of)[pieces]
+
+
+def with_noise_absorbed(counts: sparse.csr_array, groups: np.ndarray) -> np.ndarray:
+    sizes = np.bincount(groups)
+    to_larger = _cosines(counts, groups) * (NOISE * sizes > sizes[:, None])
+    has_host = to_larger.max(axis=1) > UNLIKE
+    return renumbered(np.where(has_host, to_larger.argmax(axis=1), np.arange(len(sizes))))[groups]
+
+
+def _cosines(counts: sparse.csr_array, groups: np.ndarray) -> np.ndarray:
+    """Between the sums of each two groups' rows."""
+    sums = membership(groups, groups.max() + 1) @ counts
+    products = (sums @ sums.T).toarray()
+    lengths = np.sqrt(products.diagonal()) + 1e-9
+    return products / lengths / lengths[:, None]

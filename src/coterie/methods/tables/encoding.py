@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -40,6 +41,7 @@ class Encoding(State):
     ticks: dict[str, Vocabulary] = {}  # noqa: RUF012 (tick boxes, which are 1 or 0, and the mark)
     grids: dict[str, np.ndarray] = {}  # noqa: RUF012 (the values of numbers that have few)
     wild: tuple[float, float] = WILD
+    whole: tuple[str, ...] = ()  # the numbers that have no fractions, as their stand-ins must not
 
     def __post_init__(self) -> None:
         count = len(self.numbers)
@@ -76,7 +78,9 @@ class Encoding(State):
             grid, counts = np.unique_counts(ordered[place][ordered[place] == ordered[place]])
             if counts[counts >= fewest].sum() > (1 - BULK) * counts.sum():
                 grids[numbers[place]] = grid[counts >= fewest]
-        return cls(numbers, *_scaling(values, ordered), categories, ranks, ticks, grids)
+        whole = tuple(compress(numbers, ~(ordered > np.floor(ordered)).any(axis=1)))
+        scaling = _scaling(values, ordered)
+        return cls(numbers, *scaling, categories, ranks, ticks, grids, whole=whole)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -165,7 +169,11 @@ class Encoding(State):
         if name in self.grids:
             grid = self.grids[name]
             values = grid[np.searchsorted((grid[1:] + grid[:-1]) / 2, values)]
-        return Column(name, "number", values)
+        return Column(name, "number", values.round() if name in self._whole else values)
+
+    @cached_property
+    def _whole(self) -> frozenset[str]:
+        return frozenset(self.whole)
 
 
 def _values(
