@@ -14,6 +14,14 @@ def distinct(hashes: np.ndarray) -> np.ndarray:
     return np.sort(np.concatenate([firsts for firsts, _ in distinct_by_range(hashes)]))
 
 
+def low_or_repeated(hashes: np.ndarray, bound: int) -> np.ndarray:
+    """The positions of the hashes up to a bound, of all that repeat, and of a few others."""
+    n_words = 1 << max(len(hashes) // 8, 1).bit_length()
+    positions = np.empty(len(hashes) + 1, np.int64)
+    filters = np.zeros(n_words, np.uint64), np.zeros(max(n_words // 8, 1), np.uint64)
+    return positions[: _sift(hashes, np.uint64(bound), *filters, positions)]
+
+
 def distinct_by_range(
     hashes: np.ndarray, copies: np.ndarray | None = None
 ) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -34,6 +42,29 @@ def distinct_by_range(
 
     blocks = map_blocks(sort_block, len(hashes), BLOCK_ROWS) or [sort_block(0, 0)]
     return thread_map(count, zip(*blocks, strict=True))
+
+
+@lean_kernel
+def _sift(
+    hashes: np.ndarray, bound: np.uint64, once: np.ndarray, twice: np.ndarray, kept: np.ndarray
+) -> int:
+    """By two Bloom filters, in which a hash sets three bits of one word."""
+    one, count = np.uint64(1), 0
+    wide, narrow = np.uint64(len(once) - 1), np.uint64(len(twice) - 1)
+    for is_listing in (False, True):
+        for row in range(len(hashes)):
+            value = hashes[row]
+            bits = one << (value & np.uint64(63)) | one << (value >> np.uint64(6) & np.uint64(63))
+            bits |= one << (value >> np.uint64(12) & np.uint64(63))
+            word = value >> np.uint64(18)
+            if is_listing:
+                kept[np.uint64(count)] = row
+                count += (value <= bound) | (twice[word & narrow] & bits == bits)
+            elif once[word & wide] & bits == bits:
+                twice[word & narrow] |= bits
+            else:
+                once[word & wide] |= bits
+    return count
 
 
 @lean_kernel

@@ -61,14 +61,18 @@ def hash_baskets(
 
 
 @kernel
-def hash_numbers(block: np.ndarray, hashes: np.ndarray) -> None:
-    """Hash each row of float64. Both zeros hash alike, and so does every NaN."""
+def hash_numbers(block: np.ndarray, salts: np.ndarray, hashes: np.ndarray) -> None:
+    """Hash each row of floats by value. Both zeros hash alike, and so does every NaN.
+
+    Products of 32-bit halves vectorise, as in XXH3. One round would be linear in small integers.
+    """
+    half, low = np.uint64(32), np.uint64(0xFFFFFFFF)
     for row in range(block.shape[0]):
-        total, salt = np.uint64(0), np.uint64(0)
-        for column in range(block.shape[1]):
-            value = block[row, column]
-            bits = np.float64(value + 0.0).view(np.uint64) if value == value else np.uint64(1)
-            salt += _STEP
-            bits = ((bits ^ (bits >> np.uint64(32))) + salt) * _FIRST
-            total += bits ^ (bits >> np.uint64(29))
+        total = np.uint64(0)
+        for column in range(np.uint64(block.shape[1])):
+            value = np.float64(block[row, column]) + 0.0
+            bits = np.float64(value).view(np.uint64) if value == value else np.uint64(1)
+            bits ^= salts[column]
+            bits += (bits >> half) * (bits & low)
+            total += bits ^ (bits >> half) * (bits & low)
         hashes[row] = _mix(total)

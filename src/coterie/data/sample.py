@@ -7,7 +7,7 @@ from typing import Any, Generic, Self, TypeVar
 import numpy as np
 
 from coterie.data.baskets import Baskets
-from coterie.data.distinct import distinct_by_range
+from coterie.data.distinct import distinct_by_range, low_or_repeated
 from coterie.data.table import Positions, Table
 from coterie.kernels.threads import thread_map
 
@@ -48,7 +48,7 @@ class Sample(Generic[R]):
     @classmethod
     def of(cls, rows: R) -> "Sample[R]":
         rows, hashes = rows.replace(passthrough=None), rows.hashes()
-        chosen, copies, threshold = _draw(hashes, None, _row_limit(rows, LEARNING_ROWS))
+        chosen, copies, threshold = _draw_rows(hashes, _row_limit(rows, LEARNING_ROWS))
         drawn = _with_mean_weights(rows.take(chosen), hashes, rows.weights, chosen, copies)
         return cls(_trimmed(drawn), hashes[chosen], copies, threshold)
 
@@ -117,6 +117,17 @@ def _with_mean_weights(
 def keys(hashes: np.ndarray, copies: np.ndarray) -> np.ndarray:
     """An exponential draw from each hash, over the row's copies."""
     return -np.log1p(((hashes >> np.uint64(12)) + 0.5) * -(2.0**-52)) / copies
+
+
+def _draw_rows(hashes: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray, float]:
+    """As `_draw`. Only a row that repeats or has a low hash can win, and most are neither."""
+    if len(hashes) > 2 * limit:
+        bound = int(1.1 * limit / len(hashes) * 2**64)
+        some = low_or_repeated(hashes, bound)
+        chosen, copies, threshold = _draw(hashes[some], None, limit)
+        if threshold <= keys(np.array([bound], np.uint64), np.ones(1))[0]:
+            return some[chosen], copies, threshold
+    return _draw(hashes, None, limit)
 
 
 def _draw(

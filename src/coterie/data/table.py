@@ -57,7 +57,9 @@ class Table:
         """How many rows to work on at once."""
         return max(16, BLOCK_CELLS // len(self.names))
 
-    def numbers(self, names: Sequence[str], rows: Positions = slice(None)) -> np.ndarray:
+    def numbers(
+        self, names: Sequence[str], rows: Positions = slice(None), keep_float32: bool = False
+    ) -> np.ndarray:
         """Number and date columns as a C-ordered float64 array. It may be a view: only read it."""
         count = len(range(len(self))[rows]) if isinstance(rows, slice) else len(rows)
         by_column = np.empty((len(names), count + 1))[:, :count]  # a power of two apart, rows clash
@@ -116,10 +118,10 @@ class Table:
         """A uint64 for each row's content."""
         kinds = dict(zip(self.names, self.kinds, strict=True))
         numeric = tuple(name for name in self.names if kinds[name] != "category")
-        hashes = np.empty(len(self), np.uint64)
+        hashes, salts = np.empty(len(self), np.uint64), splitmix(np.arange(len(numeric)))
 
         def hash_block(start: int, stop: int) -> None:
-            hash_numbers(self.numbers(numeric, slice(start, stop)), hashes[start:stop])
+            hash_numbers(self.numbers(numeric, slice(start, stop), True), salts, hashes[start:stop])
 
         map_blocks(hash_block, len(self), 4 * self.block_rows)
         for name in self.names:
@@ -158,11 +160,14 @@ class MatrixTable(Table):
         number: Kind = "number"
         return (number,) * len(self.names)
 
-    def numbers(self, names: Sequence[str], rows: Positions = slice(None)) -> np.ndarray:
+    def numbers(
+        self, names: Sequence[str], rows: Positions = slice(None), keep_float32: bool = False
+    ) -> np.ndarray:
         block = self.matrix[rows]
         if tuple(names) != self.names:
             block = block.take([self._position_of[name] for name in names], axis=1)
-        return np.require(block, np.float64, ["C", "W"])  # read-only would compile kernels anew
+        dtype = np.float32 if keep_float32 and block.dtype == np.float32 else np.float64
+        return np.require(block, dtype, ["C", "W"])  # read-only would compile kernels anew
 
     def renamed(self, names: Sequence[str]) -> Table:
         return self._around(MatrixTable(self.matrix, names, self.passthrough, self.weights))

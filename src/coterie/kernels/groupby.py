@@ -3,9 +3,11 @@
 import numpy as np
 from scipy import sparse
 
+from coterie.kernels.jit import lean_kernel
 from coterie.kernels.threads import map_blocks
 
 BLOCK_ROWS = 1 << 16
+FEW_ROWS = 1 << 12  # for fewer, loading a kernel costs more than it saves
 
 
 def count_by(groups: np.ndarray, n_groups: int, weights: np.ndarray | None = None) -> np.ndarray:
@@ -23,16 +25,18 @@ def count_by(groups: np.ndarray, n_groups: int, weights: np.ndarray | None = Non
 
 
 def looked_up(table: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """`table[groups]`, by blocks, since NumPy first copies all the positions to 64 bits."""
-    if len(groups) <= BLOCK_ROWS:
+    """`table[groups]`. NumPy would first copy all the positions to 64 bits."""
+    if len(groups) < FEW_ROWS or not table.dtype == groups.dtype == np.int32:
         return table.take(groups)
-    found = np.empty(len(groups), table.dtype)
-
-    def look_up(start: int, stop: int) -> None:
-        table.take(groups[start:stop], out=found[start:stop], mode="wrap")  # the default buffers
-
-    map_blocks(look_up, len(groups), BLOCK_ROWS)
+    found, table = np.empty(len(groups), np.int32), table.copy()
+    map_blocks(lambda a, b: _look_up(table, groups[a:b], found[a:b]), len(groups), 4 * BLOCK_ROWS)
     return found
+
+
+@lean_kernel
+def _look_up(table: np.ndarray, groups: np.ndarray, found: np.ndarray) -> None:
+    for row in range(len(groups)):
+        found[row] = table[groups[row]]
 
 
 def membership(
@@ -45,9 +49,19 @@ def membership(
 
 
 def mean_by(groups: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """The mean of each group's rows, in their dtype. It is zero for a group with none."""
+    """The mean of each group's rows, in float32. It is zero for a group with none."""
     sizes = np.bincount(groups)
-    return membership(groups, len(sizes), (1 / sizes[groups]).astype(rows.dtype)) @ rows
+    sums = np.zeros((len(sizes), rows.shape[1]))
+    _add_rows(groups.astype(np.int64), np.require(rows, np.float32, ["C", "W"]), sums)
+    return (sums / sizes.clip(1)[:, None]).astype(np.float32)
+
+
+@lean_kernel
+def _add_rows(groups: np.ndarray, rows: np.ndarray, sums: np.ndarray) -> None:
+    for row in range(len(rows)):
+        own, values = sums[groups[row]], rows[row]
+        for column in range(len(values)):
+            own[column] += values[column]
 
 
 def least_by(groups: np.ndarray, values: np.ndarray) -> np.ndarray:

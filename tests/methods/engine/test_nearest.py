@@ -2,25 +2,46 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from coterie.methods.tables.nearest import Index, fill_missing, measure
+from coterie.methods.tables.missing import fill_missing
+from coterie.methods.tables.nearest import LACKING, Index
 
 
-@pytest.mark.parametrize("n_axes", [1, 2, 7])
+@pytest.mark.parametrize(("width", "n_axes"), [(1, 1), (5, 2), (12, 12), (40, 40), (70, 6)])
 @pytest.mark.parametrize(("n_hubs", "most"), [(1, 1), (1, 40), (8, 3), (16, 1), (33, 20)])
-def test_a_point_goes_to_its_nearest_hub_and_then_to_the_nearest_centre_there(n_hubs, most, n_axes):
+@pytest.mark.parametrize("noise", [0.05, 0.7])
+def test_a_row_goes_to_its_nearest_hub_and_micro_cluster_unless_it_is_far(
+    n_hubs, most, width, n_axes, noise
+):
     random = np.random.default_rng(n_hubs)
-    starts = np.cumsum([0, *random.integers(1, most + 1, n_hubs)])
-    hubs, centres, points = (  # whole numbers are exact, and tie often
-        random.integers(-9, 9, (n, n_axes)).astype(np.float32) for n in (n_hubs, starts[-1], 200)
+    counts, middles = random.integers(1, most + 1, n_hubs), random.normal(0, 1.5, (n_hubs, width))
+    starts = np.cumsum([0, *counts])
+    means = np.float32(random.normal(middles.repeat(counts, axis=0), noise))
+    projection = np.eye(width, n_axes) + random.normal(0, 0.03, (width, n_axes))
+    radii = np.float32(noise * np.sqrt(width) * random.uniform(3, 6, len(means)))
+    scales = noise * random.choice([1, 1, 4, 30], (300, 1))
+    rows = np.float32(random.normal(means[random.integers(len(means), size=300)], scales))
+    tame = np.float32([[-5, 5], [-3, 3]])[:, :, None].repeat(width, axis=2)
+
+    points, hubs = rows @ projection, middles @ projection
+    hub = cdist(points, hubs).argmin(axis=1)
+    is_foreign = np.repeat(np.arange(n_hubs), counts) != hub[:, None]
+    nearest = (cdist(points, means @ projection) + 1e9 * is_foreign).argmin(axis=1)
+    offsets = rows - means[nearest]
+    is_far = np.linalg.norm(offsets, axis=1) > radii[nearest]
+    is_far |= (abs(rows).max(axis=1) > 5) & (abs(offsets).max(axis=1) > 3)
+
+    spreads = np.full_like(means, noise)
+    index = Index(np.float32(projection), np.float32(hubs), starts, means, radii, spreads, tame)
+    assert (index.guess is not None) == (width == 40 and n_hubs > 4 and noise < 0.1)
+    np.testing.assert_array_equal(index.nearest(rows, True), nearest)
+    np.testing.assert_array_equal(index.nearest(rows, False), np.where(is_far, -1, nearest))
+    rough = index.nearest(rows, False, to_hubs=True)
+    np.testing.assert_array_equal(
+        starts.searchsorted(rough, "right") - 1, np.where(is_far, -1, hub)
     )
-    expected = [
-        starts[hub] + cdist([point], centres[starts[hub] : starts[hub + 1]]).argmin()
-        for point, hub in zip(points, cdist(points, hubs).argmin(axis=1), strict=True)
-    ]
-    index = Index.of(hubs, centres, starts)
-    np.testing.assert_array_equal(index.nearest(points), expected)
-    wild = np.float32([[np.nan], [np.inf], [-np.inf], [3e38]]).repeat(n_axes, axis=1)
-    assert set(index.nearest(wild)) <= set(range(starts[-1]))
+    rows[::2, -1] = np.nan
+    np.testing.assert_array_equal(index.nearest(rows, True)[::2], LACKING)
+    np.testing.assert_array_equal(index.nearest(rows, True)[1::2], nearest[1::2])
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -34,11 +55,3 @@ def test_missing_cells_come_from_the_mean_that_fits_the_others(seed):
     expected = np.where(is_filled, means[best], features)
     fill_missing(features, means.T.copy(), importance, np.empty(9, np.float32))
     np.testing.assert_array_equal(features, expected)
-
-
-def test_distances_are_to_the_mean_of_each_row():
-    random, squares = np.random.default_rng(0), np.empty(50, np.float32)
-    features, means = (random.standard_normal((n, 19), np.float32) for n in (50, 4))
-    found = random.integers(4, size=50, dtype=np.int32)
-    measure(features, means, found, squares)
-    np.testing.assert_allclose(squares, np.square(features - means[found]).sum(axis=1), rtol=1e-5)

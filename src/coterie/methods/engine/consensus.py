@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from coterie.kernels.agglomeration import average_linkage, cut
-from coterie.kernels.groupby import cross_counts, renumbered
+from coterie.kernels.groupby import cross_counts, membership, renumbered
 from coterie.methods.engine.agreement import xlogy
 
 MOST_CELLS = 600  # that are agglomerated; the nodes of rarer ones join by their votes
@@ -44,8 +44,7 @@ def _median_level(merges: np.ndarray, votes: np.ndarray, widths: np.ndarray) -> 
     """The number of clusters with the highest mean normalised mutual information."""
     most, starts = min(int(widths.max()), len(votes)), np.cumsum(widths) - widths
     group_of = cut(merges, most)
-    joint = np.zeros((most, votes.shape[1]))
-    np.add.at(joint, group_of, votes * (len(widths) / votes.sum()))
+    joint = membership(group_of, most) @ (votes.astype(float) * (len(widths) / votes.sum()))
 
     def entropies(shares: np.ndarray) -> np.ndarray:
         return -np.add.reduceat(xlogy(shares, shares), starts, axis=-1)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from coterie.data.state import require, require_array
 from coterie.data.vocabulary import Vocabulary
 from coterie.kernels.agglomeration import cut
-from coterie.kernels.groupby import cross_counts
+from coterie.kernels.groupby import cross_counts, looked_up
 from coterie.methods.engine.looks import Look
 from coterie.methods.interface import MicroClusters, Structure, Trend
 
@@ -55,9 +55,15 @@ class Dendrogram(MicroClusters, Generic[L]):
     def n_micro_clusters(self) -> int:
         return self.offsets[-1]
 
-    def assign(self, rows: Any, keep_far: bool = False) -> np.ndarray:
+    def label(self, rows: Any, cluster_of: np.ndarray) -> np.ndarray:
+        """Unless the cut runs through a hub, its micro-clusters need not be told apart."""
+        look = self.looks[0]
+        to_hubs = np.array_equal(cluster_of[: len(look)], cluster_of[look.starts[look.hub_of]])
+        return looked_up(cluster_of, self.assign(rows, to_hubs=to_hubs))
+
+    def assign(self, rows: Any, keep_far: bool = False, to_hubs: bool = False) -> np.ndarray:
         keep_far |= self.keeps_far
-        found = self.looks[0].assign(rows, keep_far and len(self.looks) == 1)
+        found = self.looks[0].assign(rows, keep_far and len(self.looks) == 1, to_hubs)
         later = [(look, at, False) for look, at in zip(self.looks, self.offsets, strict=False)][1:]
         if later and keep_far:
             later.append((self.looks[0], 0, True))

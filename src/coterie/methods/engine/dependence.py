@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from coterie.kernels.pca import principal_axes
 from coterie.methods.engine.agreement import xlogy
 
 FALSE_ALARMS = 1e-2  # the chance that some pair of independent indicators passes
@@ -53,10 +52,12 @@ def is_independent(indicators: np.ndarray, crowding: float = 1.0) -> bool:
 
 def share_a_factor(values: np.ndarray) -> bool:
     """For many columns and few rows, where no pair stands out and all of them together do."""
-    signs = np.sign(values - np.nanmean(values, axis=0), dtype=np.float32)
-    signs = np.nan_to_num(signs, copy=False) - np.nan_to_num(signs).mean(axis=0)
-    variances = np.square(signs).mean(axis=0)
-    top = np.square(signs @ principal_axes(signs, 1)).mean()
+    means = (np.nanmean if np.isnan(values.min()) else np.mean)(values, axis=0)
+    signs = np.subtract(values > means, values < means, dtype=np.float32)
+    signs -= signs.mean(axis=0)
+    variances = np.einsum("rc,rc->c", signs, signs) / len(signs)
+    gram = signs @ signs.T if len(signs) < signs.shape[1] else signs.T @ signs
+    top = _top_eigenvalue(gram, 0) / len(signs)
     edge = np.square(np.sqrt(variances.max()) + np.sqrt(variances.sum() / len(signs)))
     return bool(top > WIDE_EDGE * edge)
 

@@ -17,6 +17,7 @@ from coterie.methods.engine.subsampling import WORKING_ROWS
 
 ROWS_PER_CLUSTER = 16  # that are drawn when there are too many clusters for the working rows
 ROWS_PER_MICRO_CLUSTER = 5
+CONVINCING_ROWS = 800  # if so many show nothing inside a group, it needs few micro-clusters
 FEWEST_MICRO_CLUSTERS = 32  # room to cut finer, even where there is nothing finer to find
 
 MakeSpace = Callable[[int], Space]  # from the number of rows to draw
@@ -28,7 +29,7 @@ def first_search(make_space: MakeSpace, least: int) -> Search:
     Thousands of groups show first as twos and threes, and as groups only among more rows.
     """
     search = Search(space := make_space(max(WORKING_ROWS, ROWS_PER_CLUSTER * least)))
-    if space.is_exhaustive or len(space.nodes[0]) < 3 or space.templates(None) is not None:
+    if space.is_exhaustive or space.at_a_glance() is not None or len(space.nodes[0]) < 3:
         return search
     size = search.graph.widest.clump_size(space.points.shape[1])
     if size is None:
@@ -54,8 +55,9 @@ def second_look(first: Dendrogram[Any], space: Space) -> Dendrogram[Any]:
 
 def dendrogram_of(space: Space, found: Found) -> Dendrogram[Any]:
     found = _without_slivers(space, found)
-    micro_clusters, pairs = _micro_clusters(space, found)
-    look = space.look(found, micro_clusters)
+    points = space.assigned_points(found)
+    micro_clusters, pairs = _micro_clusters(space, found, points)
+    look = space.look(found, micro_clusters, points)
     stability, trend = node_stability(pairs, micro_clusters, found)
     softness = temperature(space, look, micro_clusters, found)
     return Dendrogram((look,), pairs, found.n_clusters, found.structure, stability, softness, trend)
@@ -71,10 +73,12 @@ def _without_slivers(space: Space, found: Found) -> Found:
     return found._replace(labels=renumbered(np.where(is_kept[labels], labels, -1)))
 
 
-def _micro_clusters(space: Space, found: Found) -> tuple[np.ndarray, np.ndarray]:
+def _micro_clusters(
+    space: Space, found: Found, points: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Each working row's micro-cluster, numbered cluster by cluster, and the merges of those."""
     kept = found.labels >= 0
-    points, clusters = space.assigned_points(found)[kept], found.labels[kept]
+    points, clusters = points[kept], found.labels[kept]
     if (origins := space.origins[kept]).max() >= 0:
         # An earlier micro-cluster stays whole, or each update would blur what the last one knew.
         wholes = np.where(
@@ -84,7 +88,7 @@ def _micro_clusters(space: Space, found: Found) -> tuple[np.ndarray, np.ndarray]
         points = mean_by(whole_of, points)[whole_of]
     count = min(len(points) // ROWS_PER_MICRO_CLUSTER, space.most_micro_clusters)
     count = max(count, found.n_clusters * 3 // 2)
-    if found.is_settled and not space.is_exhaustive:  # so many rows leave no doubt of that
+    if found.is_settled and space.count >= CONVINCING_ROWS:
         count = min(count, found.n_clusters * (2 if space.has_valleys else 1))
     groups, splits = bisect(points, clusters, max(count, FEWEST_MICRO_CLUSTERS), space.fewest)
     cluster_of = np.zeros(groups.max() + 1, np.int32)

@@ -1,6 +1,7 @@
 """A look: one rule that assigns rows to micro-clusters, learned from one sample."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,7 @@ class Look(State):
     def n_hubs(self) -> int:
         return len(self.starts) - 1
 
-    @property
+    @cached_property
     def hub_of(self) -> np.ndarray:
         return np.repeat(np.arange(self.n_hubs), np.diff(self.starts))
 
@@ -37,8 +38,11 @@ class Look(State):
     def columns(self) -> Sequence[str] | None:
         return None
 
-    def assign(self, rows: Any, keep_far: bool = False) -> np.ndarray:
-        """The int32 micro-cluster of each row. A far row gets -1, unless it is to be kept."""
+    def assign(self, rows: Any, keep_far: bool = False, to_hubs: bool = False) -> np.ndarray:
+        """The int32 micro-cluster of each row. A far row gets -1, unless it is to be kept.
+
+        With `to_hubs`, any micro-cluster of the right hub will do.
+        """
         raise NotImplementedError
 
     def affinities(self, rows: Any) -> np.ndarray:

@@ -33,7 +33,7 @@ class Search:
     def exactly(self, asked: int) -> Found:
         """So many, if the rows can be told apart that far."""
         if (templates := self.space.templates(asked)) is not None:
-            return _as_templates(templates)
+            return _as_certain(templates)
         found = self.beyond_doubt
         if asked == 1 or (found and found.structure == "none"):
             return self._segments(asked, found.structure if found else "continuum")
@@ -42,12 +42,12 @@ class Search:
     @cached_property
     def beyond_doubt(self) -> Found | None:
         """Templates, groups that gaps part, or one cluster where nothing depends on anything."""
-        if (templates := self.space.templates(None)) is not None:
-            return _as_templates(templates)
+        if (plain := self.space.at_a_glance()) is not None:
+            return _as_certain(plain)
         zeros = np.zeros(self.space.count, np.int32)
         whole = Found(zeros, "none", [[zeros]], is_compact=True, is_settled=True)
         if len(self.graph.firsts) < 3:
-            return whole if self.space.is_featureless else _as_templates(self.graph.node_of)
+            return whole if self.space.is_featureless else _as_certain(self.graph.node_of)
         if found := self.gaps.clumps():
             return found
         if self.space.is_featureless:
@@ -135,7 +135,7 @@ class Search:
         return "groups" if edges[is_valley].sum() >= IN_VALLEYS * edges.sum() else "continuum"
 
 
-def _as_templates(labels: np.ndarray) -> Found:
+def _as_certain(labels: np.ndarray) -> Found:
     return Found(labels, "groups", [[labels.clip(0)]], is_parted=True, is_settled=True)
 
 

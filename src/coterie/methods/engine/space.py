@@ -59,8 +59,8 @@ class Space(ABC):
         """Whether these rows pass the null: independent columns, each with one mode."""
 
     @abstractmethod
-    def look(self, found: Found, micro_clusters: np.ndarray) -> Look:
-        """The rule that assigns rows as these labels do. Rows of -1 have no part in it."""
+    def look(self, found: Found, micro_clusters: np.ndarray, points: np.ndarray) -> Look:
+        """The rule that assigns rows as these labels do, from their `assigned_points`."""
 
     @cached_property
     def is_featureless(self) -> bool:
@@ -89,6 +89,10 @@ class Space(ABC):
     def strays(self, labels: np.ndarray, density: Density) -> np.ndarray:
         """Which rows lie outside their group."""
         return density.strays(labels)
+
+    def at_a_glance(self) -> np.ndarray | None:
+        """Each row's group, if a cheap look leaves no doubt of that."""
+        return None
 
     def templates(self, n_clusters: int | None) -> np.ndarray | None:
         """Each row's template, if the rows are all but copies of some."""

@@ -11,6 +11,7 @@ from coterie.methods.engine.space import Space
 from coterie.methods.interface import Trend
 
 MOST_LEVELS = 40  # that are scored on each side of the cut
+COLDEST, HOTTEST = -7.0, 2.0  # the log of a temperature, over the range of a row's affinities
 MEASURED_CELLS = 1 << 14  # rows times hubs, on which the temperature is set
 
 
@@ -46,10 +47,13 @@ def temperature(space: Space, look: Look, micro_clusters: np.ndarray, found: Fou
     labels, cluster_of = found.labels[kept], np.zeros(len(look), np.int32)
     cluster_of[micro_clusters[kept]] = labels
     staying = np.mean([max(share_kept(labels, p[kept]) for p in each) for each in found.resamples])
-    affinities = look.affinities(space.rows.take(kept[: max(MEASURED_CELLS // look.n_hubs, 100)]))
+    n_measured = 100 if staying == 1 else max(MEASURED_CELLS // look.n_hubs, 100)
+    affinities = look.affinities(space.rows.take(kept[:n_measured]))
     scale = float(np.ptp(affinities, axis=1).mean()) or 1.0
+    if staying == 1:
+        return float(np.clip(scale * np.exp(COLDEST), 1e-9, 1e9))
     odds = cluster_odds(affinities, cluster_of[look.starts[:-1]], found.n_clusters, scale)
-    logs, low, high = np.log(odds + np.float32(1e-30)), -7.0, 2.0
+    logs, low, high = np.log(odds + np.float32(1e-30)), COLDEST, HOTTEST
     for _ in range(10):
         middle = (low + high) / 2
         totals = np.exp((logs * np.float32(np.exp(-middle))).clip(-20)).sum(axis=1)

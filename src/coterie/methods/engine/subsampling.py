@@ -35,17 +35,17 @@ def draw(sample: Sample[Any], keys: np.ndarray, most: int, shows_copies: bool) -
     more rows are drawn than there are distinct ones.
     """
     is_counted = sample.weights[: len(keys)] > 0
-    n_distinct, n_rows = len(np.unique(keys[is_counted])), sample.copies[: len(keys)] @ is_counted
-    if not n_distinct:
+    if not (n_rows := sample.copies[: len(keys)] @ is_counted):
         raise DataError("Every weight is zero, so there is nothing to cluster.")
+    order = _stable_order(keys)  # rows that differ only in unused columns share a key
+    n_distinct = np.count_nonzero(_turns(keys[order][is_counted[order]]) == 0)
     count = min(most, n_rows, most if shows_copies else max(n_distinct, FEWEST_DRAWN))
-    order = np.argsort(keys, kind="stable")  # rows that differ only in unused columns share a key
     keys = splitmix(keys[order] + splitmix(_turns(keys[order])))
     shares = (sample.frequencies[: len(keys)] * is_counted)[order]
     repeats = np.minimum(rounded(shares * (count / shares.sum()), ~keys), sample.copies[order])
     places = np.repeat(np.arange(len(keys)), repeats)
     keys = splitmix(keys[places] + _turns(places))
-    by_key = np.argsort(keys, kind="stable")
+    by_key = _stable_order(keys)
     positions = order[places[by_key]]
     is_exhaustive = bool(repeats[shares > 0].all()) and len(order) == len(sample)
     origins = np.full(len(keys), -1) if sample.origins is None else sample.origins[positions]
@@ -57,6 +57,14 @@ def rounded(amounts: np.ndarray, keys: np.ndarray) -> np.ndarray:
     return (amounts + uniform(keys)).astype(int)
 
 
+def _stable_order(keys: np.ndarray) -> np.ndarray:
+    """NumPy's other sort is five times quicker, and the same unless there are ties."""
+    order = np.argsort(keys)
+    return order if np.diff(keys[order]).all() else np.argsort(keys, kind="stable")
+
+
 def _turns(ordered: np.ndarray) -> np.ndarray:
     """How many equal values stand before each."""
-    return (np.arange(len(ordered)) - np.searchsorted(ordered, ordered)).astype(np.uint64)
+    places, firsts = np.arange(len(ordered)), np.arange(len(ordered))
+    firsts[1:] *= ordered[1:] != ordered[:-1]
+    return (places - np.maximum.accumulate(firsts)).astype(np.uint64)

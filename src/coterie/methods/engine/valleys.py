@@ -20,8 +20,8 @@ def valleys(
     All points in the tube count, whatever their cluster. The two clusters alone would show a
     valley in any cloud, since their neighbours take the middle.
     """
+    means, evidence = mean_by(labels, points).astype(float), np.full(edges.shape, np.inf)
     points = points.astype(float)  # differences of squares follow
-    means, evidence = mean_by(labels, points), np.full(edges.shape, np.inf)
     squares, inside = np.einsum("pa,pa->p", points, points), edges.diagonal()
     products = means @ points.T
     touching = np.tril(edges > TOUCHING * np.minimum.outer(inside, inside), -1)

@@ -9,7 +9,7 @@ from coterie.data.baskets import Baskets, has_repeats
 from coterie.data.hashing import hash_baskets
 from coterie.data.state import State, require, require_array, require_lists
 from coterie.data.vocabulary import Vocabulary
-from coterie.kernels.groupby import membership
+from coterie.kernels.groupby import looked_up, membership
 from coterie.kernels.threads import map_blocks
 from coterie.methods.engine.looks import Look
 from coterie.methods.sets.scoring import Scorer
@@ -83,13 +83,21 @@ class Profiles(Look):
     def _scorer(self) -> Scorer:
         return Scorer.of(*self.votes, self.starts, self.fixed.bias if self.fixed else None)
 
-    def scored(self, rows: Baskets, n_hubs: int = 0) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each row's micro-cluster, its cosine with that hub, and with the first `n_hubs`."""
+    @cached_property
+    def _hub_scorer(self) -> Scorer:
+        hubs, starts = self.votes[0], np.arange(self.n_hubs + 1)
+        return self._scorer if self.n_hubs == len(self) else Scorer.of(hubs, hubs, starts)
+
+    def scored(
+        self, rows: Baskets, n_hubs: int = 0, to_hubs: bool = False
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each row's micro-cluster or hub, and its cosine with its hub and the first `n_hubs`."""
         indices, items = rows.to_look_up()
         positions = self.items.find(items)
         squares = np.square(self.idf[positions])
         found, cosines = np.empty(len(rows), np.int32), np.empty(len(rows), np.float32)
-        by_hub, scorer = np.empty((len(rows), n_hubs), np.float32), self._scorer
+        by_hub = np.empty((len(rows), n_hubs), np.float32)
+        scorer = self._hub_scorer if to_hubs else self._scorer
 
         def score_block(start: int, stop: int) -> None:
             starts = rows.starts[start : stop + 1]
@@ -109,20 +117,18 @@ class Profiles(Look):
             found = np.where(pins[nearest] == hashes, self.fixed.pinned[nearest], found)
         return found, cosines, by_hub
 
-    @cached_property
-    def _floor_of(self) -> np.ndarray:
-        return self.floors[self.hub_of]
-
-    def assign(self, rows: Baskets, keep_far: bool = False) -> np.ndarray:
-        found, cosines, _ = self.scored(rows)
+    def assign(self, rows: Baskets, keep_far: bool = False, to_hubs: bool = False) -> np.ndarray:
+        found, cosines, _ = self.scored(rows, to_hubs=to_hubs)
         if keep_far:  # a row that shares no item is as like the first cluster as any
             found[(found < 0) & (rows.lengths > 0)] = 0
         elif self.floors.any():
-            found[cosines < self._floor_of[found]] = -1
-        return found
+            floors = self.floors if to_hubs else self.floors[self.hub_of]
+            found[cosines < looked_up(floors, found)] = -1
+        firsts = np.append(self.starts[:-1], -1).astype(np.int32)
+        return looked_up(firsts, found) if to_hubs else found
 
     def affinities(self, rows: Baskets) -> np.ndarray:
-        return self.scored(rows, self.n_hubs)[2]
+        return self.scored(rows, self.n_hubs, to_hubs=True)[2]
 
     def stand_ins(self, counts: np.ndarray, random: np.random.Generator) -> Baskets:
         """Each item goes to its share of a micro-cluster's rows, in strides from a random one."""

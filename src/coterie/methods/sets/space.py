@@ -17,7 +17,7 @@ from coterie.methods.engine.found import Found
 from coterie.methods.engine.looks import Look
 from coterie.methods.engine.peaks import Density
 from coterie.methods.engine.space import Space
-from coterie.methods.engine.subsampling import draw
+from coterie.methods.engine.subsampling import draw, uniform
 from coterie.methods.sets.profiles import Profiles
 from coterie.methods.sets.templates import Repeats, has_long_tail
 from coterie.methods.sets.unions import plain_unions, with_noise_absorbed
@@ -45,6 +45,8 @@ NEAR = 0.4  # of the median row's cosine with its group: under that a row is a s
 GOOD = 0.7  # the quantile of those cosines that a good row has
 DECISIVE = 1.3  # times as like its own group as the next, for the median row
 FEW_ITEMS = 64  # rows over so few items are flags, with too few values for a graph
+MOST_CELLS = 500_000  # of the working rows, from which their likeness is clear
+LONG = 200  # items in a row, from which some may be passed over
 LONGEST = 2  # times the median: longer rows hold everything, and would hide any pattern
 
 
@@ -77,8 +79,9 @@ class SetSpace(Space):
             )
         super().__init__(drawn._replace(rows=drawn.rows.compact()), fewest)
         ones = np.ones(self.count)
-        self.linking = Vectoriser.learn(self.rows, ones, ones, min(fewest, 2), emphasis, power)
-        self.vectors = self.linking.unit_rows(self.rows)
+        self.linked = _thinned(self.rows)
+        self.linking = Vectoriser.learn(self.linked, ones, ones, min(fewest, 2), emphasis, power)
+        self.vectors = self.linking.unit_rows(self.linked)
         self.has_flags = len(self.linking.items) <= FEW_ITEMS
         self.is_odd = np.diff(self.vectors.indptr) == 0
 
@@ -106,8 +109,8 @@ class SetSpace(Space):
 
     def is_plain(self, rows: np.ndarray | slice) -> bool:
         chosen = np.arange(self.count)[rows][:MOST_ROWS]
-        lengths = self.rows.lengths[chosen]
-        some = self.rows.take(
+        lengths = self.linked.lengths[chosen]
+        some = self.linked.take(
             chosen[lengths <= LONGEST * np.median(lengths) + 1] if len(chosen) else chosen
         )
         held = np.bincount(some.indices, minlength=len(some.items))
@@ -127,6 +130,9 @@ class SetSpace(Space):
         others[np.arange(len(labels)), labels] = 0
         return bool(np.median(own) > DECISIVE * np.median(others.max(axis=1)))
 
+    def at_a_glance(self) -> np.ndarray | None:
+        return self.templates(None)
+
     def templates(self, n_clusters: int | None) -> np.ndarray | None:
         if self.rows.form == "cells" or self._similarities is None:
             return None
@@ -137,13 +143,15 @@ class SetSpace(Space):
 
     @cached_property
     def _similarities(self) -> Repeats | None:
-        return Repeats.of(self.known.counted(self.rows))
+        return Repeats.of(self.known.counted(self.linked))
 
     def plain_unions(self, pieces: np.ndarray) -> np.ndarray:
-        counts, is_typical = self.linking.counted(self.rows), ~self.strays(pieces)
+        counts, is_typical = self.linking.counted(self.linked), ~self.strays(pieces)
         unions = plain_unions(counts, pieces, lambda held: self.is_plain(held & is_typical))
         # A rare kind shares its piece with rows that only a rare item ties to it, so no idf here.
-        unweighted = self.linking._replace(idf=np.ones_like(self.linking.idf)).unit_rows(self.rows)
+        unweighted = self.linking._replace(idf=np.ones_like(self.linking.idf)).unit_rows(
+            self.linked
+        )
         unions = with_noise_absorbed(counts, reassigned(unweighted, unions, 2))
         return reassigned(self.vectors, unions, 2)
 
@@ -156,7 +164,7 @@ class SetSpace(Space):
     def refined(self, labels: np.ndarray, rounds: int | None = None) -> np.ndarray:
         return reassigned(self.vectors, labels, rounds or MOVES)
 
-    def look(self, found: Found, micro_clusters: np.ndarray) -> Look:
+    def look(self, found: Found, micro_clusters: np.ndarray, points: np.ndarray) -> Look:
         kept = np.flatnonzero(micro_clusters >= 0)
         cluster_of = np.zeros(micro_clusters.max() + 1, int)
         cluster_of[micro_clusters[kept]] = found.labels[kept]
@@ -164,7 +172,8 @@ class SetSpace(Space):
         rows, owners, weights = self.rows.take(kept), micro_clusters[kept], np.ones(len(kept))
         look = profiles_of(self.known, rows, owners, weights, starts)
         if found.is_parted:
-            look = replace(look, floors=self._floors(look, rows))
+            some = rows.take(slice(np.searchsorted(rows.starts, MOST_CELLS)))
+            look = replace(look, floors=self._floors(look, some))
         return look if self.is_exhaustive else self._with_whole_sample(look, kept, owners)
 
     def _floors(self, look: Profiles, rows: Baskets) -> np.ndarray:
@@ -186,3 +195,14 @@ class SetSpace(Space):
         rows = sample.rows.take(np.append(drawn, others))
         profiles = profiles_of(self.known, rows, owners, weights, look.starts)
         return replace(profiles, floors=look.floors)
+
+
+def _thinned(rows: Baskets) -> Baskets:
+    """Long rows say the same many times over, so a share of the items stands for all."""
+    share = max(MOST_CELLS, LONG / 2 * len(rows)) / rows.n_cells
+    if share >= 1 or np.median(rows.lengths) < LONG:
+        return rows
+    cells = np.flatnonzero((uniform(rows.items.hashes) < share)[rows.indices])
+    counts = None if rows.counts is None else rows.counts[cells]
+    starts = np.searchsorted(cells, rows.starts)
+    return rows.replace(starts=starts, indices=rows.indices[cells], counts=counts)

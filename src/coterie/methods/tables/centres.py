@@ -8,13 +8,17 @@ import numpy as np
 
 from coterie.data.state import require, require_array
 from coterie.data.table import BLOCK_CELLS, Table
+from coterie.kernels.bending import LARGEST_FEATURE
 from coterie.kernels.groupby import mean_by
 from coterie.kernels.threads import map_blocks, serial_blas
 from coterie.methods.engine.looks import Look
-from coterie.methods.tables.encoding import LARGEST_FEATURE, Encoding
-from coterie.methods.tables.nearest import Index, fill_missing, measure
+from coterie.methods.tables.encoding import Encoding
+from coterie.methods.tables.missing import fill_missing
+from coterie.methods.tables.nearest import LACKING, Index
 
 E = TypeVar("E")
+
+FULL_TILES = 512  # rows in a block, so that each hub has several to compare at once
 
 
 class Centres(Look, Generic[E]):
@@ -55,38 +59,37 @@ class Centres(Look, Generic[E]):
 
     @cached_property
     def _index(self) -> Index:
-        return Index.of(self.hubs, self.means @ self.projection, self.starts)
+        spreads, tame = np.hypot(self.spreads, self.slants), self._encoder.tame
+        return Index(self.projection, self.hubs, self.starts, self.means, self.radii, spreads, tame)
 
     @cached_property
     def _lenders(self) -> tuple[np.ndarray, np.ndarray]:
         return self.means.T.copy(), np.square(self.projection).sum(axis=1)
 
-    def _features(self, rows: Table, start: int, stop: int) -> np.ndarray:
-        features = self._encoder.encode(rows, slice(start, stop))
-        if np.isnan(features.min(initial=0)):
-            fill_missing(features, *self._lenders, np.empty(len(self), np.float32))
+    def _filled(self, features: np.ndarray) -> np.ndarray:
+        fill_missing(features, *self._lenders, np.empty(len(self), np.float32))
         return features
 
     def _by_blocks(self, rows: Table, work: Any) -> None:
-        block = max(256, BLOCK_CELLS // max(self._encoder.width, 8))
+        width = max(self._encoder.width, 16)
+        block = max(2 * BLOCK_CELLS // width, min(FULL_TILES, 16 * BLOCK_CELLS // width), 16)
         if len(rows) <= 64:  # too small a product for BLAS to share out
             work(0, len(rows))
             return
         with serial_blas():
             map_blocks(work, len(rows), block)
 
-    def assign(self, rows: Table, keep_far: bool = False) -> np.ndarray:
-        found = np.empty(len(rows), np.int32)
+    def assign(self, rows: Table, keep_far: bool = False, to_hubs: bool = False) -> np.ndarray:
+        found, index = np.empty(len(rows), np.int32), self._index
 
         def assign_block(start: int, stop: int) -> None:
-            features = self._features(rows, start, stop)
-            nearest = self._index.nearest(features @ self.projection)
-            squares = np.empty(len(nearest), np.float32)
-            measure(features, self.means, nearest, squares)
-            is_near = squares == squares if keep_far else np.sqrt(squares) <= self.radii[nearest]
-            if not keep_far:
-                is_near[self._encoder.wild_beside(features, self.means, nearest)] = False
-            found[start:stop] = np.where(is_near, nearest, -1)
+            features = self._encoder.encode(rows, slice(start, stop))
+            places = index.nearest(features, keep_far, to_hubs)
+            if places.min(initial=0) == LACKING:
+                lacking = np.flatnonzero(places == LACKING)
+                again = index.nearest(self._filled(features[lacking]), keep_far, to_hubs)
+                places[lacking] = again.clip(-1)
+            found[start:stop] = places
 
         self._by_blocks(rows, assign_block)
         return found
@@ -96,8 +99,10 @@ class Centres(Look, Generic[E]):
         slopes, offsets = self.hubs @ self.projection.T, np.square(self.hubs).sum(axis=1) / 2
 
         def score_block(start: int, stop: int) -> None:
-            features = np.nan_to_num(self._features(rows, start, stop), copy=False)
-            scores[:, start:stop] = slopes @ features.T - offsets[:, None]
+            features = self._encoder.encode(rows, slice(start, stop))
+            if np.isnan(features.min(initial=0)):
+                np.nan_to_num(self._filled(features), copy=False)
+            np.subtract(slopes @ features.T, offsets[:, None], out=scores[:, start:stop])
 
         self._by_blocks(rows, score_block)
         return scores.T

@@ -11,7 +11,7 @@ from coterie.data.state import State, require, require_array
 from coterie.data.table import Column, MatrixTable, Positions, Table
 from coterie.data.vocabulary import Vocabulary
 from coterie.errors import DataError
-from coterie.kernels.jit import kernel
+from coterie.kernels.bending import Bending
 
 BULK = 0.05  # a column's bulk leaves out this share of the rows at each end
 FENCE = 0.35  # the scale is linear this many bulks beyond the bulk: 2.8 deviations of a Gaussian
@@ -23,7 +23,6 @@ WILD = 5.0, 3.0
 SKEWED = 5.0  # an amount's values lie this many times sparser in its top third than in its lowest
 FEWEST_SKEWED = 100  # values from which a skew can be told from chance
 STEEPEST = 60.0  # the largest exponent that fits a float32 with room to spare
-LARGEST_FEATURE = 1e6  # keeps squared distances far inside float32
 
 
 class Encoding(State):
@@ -59,7 +58,7 @@ class Encoding(State):
     def learn(cls, rows: Table, names: Sequence[str], fewest: int) -> Self:
         """A category that fewer than `fewest` rows hold is not kept, and so is like no other."""
         ranks, ticks, categories = {}, {}, {}
-        is_plain = isinstance(rows, MatrixTable) and not np.isnan(rows.matrix).any()
+        is_plain = isinstance(rows, MatrixTable) and not np.isnan(rows.matrix.min(initial=0))
         for column in () if is_plain else (rows.columns[name] for name in names):
             if is_tick_box(column):
                 ticks[column.name] = _common(column.as_kind("category"), fewest)
@@ -69,8 +68,7 @@ class Encoding(State):
                 categories[column.name] = _common(column, fewest)
         numbers = tuple(name for name in names if name not in categories)
         values = _values(rows, numbers, ranks, ticks)
-        if (infinite := np.isinf(values).any(axis=0)).any():
-            raise _infinite(numbers[infinite.argmax()])
+        _require_finite(values, numbers)
         ordered = values.T.copy()
         ordered.sort(axis=1)  # missing cells go last
         grids = {}
@@ -98,11 +96,25 @@ class Encoding(State):
     def width(self) -> int:
         return len(self.numbers) + sum(map(len, self.categories.values()))
 
-    def encode(self, rows: Table, positions: Positions = slice(None)) -> np.ndarray:
-        """The float32 features of some rows."""
-        features = self._from_numbers(
-            _values(rows, self.numbers, self.ranks, self.ticks, positions)
-        )
+    @cached_property
+    def _bendings(self) -> tuple[Bending, Bending]:
+        exact = Bending.of(self.centres, self.scales, self.fences)
+        return exact, exact.in_float32()
+
+    def encode(self, rows: Table, block: slice | None = None) -> np.ndarray:
+        """The float32 features of the rows.
+
+        Only a block is worked on in float32, so what is learned does not depend on the type.
+        """
+        positions = block or slice(None)
+        values = _values(rows, self.numbers, self.ranks, self.ticks, positions, block is not None)
+        numbers, is_extreme = self._bendings[values.dtype == np.float32](values)
+        if is_extreme:
+            _require_finite(values, self.numbers)
+        if not self.categories:
+            return numbers
+        features = np.zeros((len(values), self.width), np.float32)
+        features[:, : len(self.numbers)] = numbers
         for name, flags in self.flags.items():
             column = rows.columns[name].take(positions)
             codes = column.codes_in(self.categories[name])
@@ -111,27 +123,15 @@ class Encoding(State):
             features[column.values < 0, flags] = np.nan
         return features
 
-    def _from_numbers(self, values: np.ndarray) -> np.ndarray:
-        features = np.zeros((len(values), self.width), np.float32)
-        infinite = _scale(values, self.centres, self.scales, self.fences, features)
-        if infinite >= 0:
-            raise _infinite(self.numbers[infinite])
-        return features
+    @cached_property
+    def tame(self) -> np.ndarray:
+        """The low and high bounds of numbers that are not wild: of a row, and beside its mean."""
+        limits, (low, high) = np.array(self.wild)[:, None], self.fences[:2]
+        return np.stack([np.minimum(low, -limits), np.maximum(high, limits)], 1).astype(np.float32)
 
-    def is_wild(self, features: np.ndarray, limit: float | None = None) -> np.ndarray:
+    def is_wild(self, features: np.ndarray) -> np.ndarray:
         """Whether each row has a number far out in a tail."""
-        numbers = features[:, : len(self.numbers)]
-        (low, high), limit = self.fences[:2].astype(np.float32), limit or self.wild[0]
-        return (numbers < np.minimum(low, -limit)).any(1) | (numbers > np.maximum(high, limit)).any(
-            1
-        )
-
-    def wild_beside(self, features: np.ndarray, means: np.ndarray, own: np.ndarray) -> np.ndarray:
-        """The rows with a wild number that their mean lacks: far, however many others are near."""
-        if -self.wild[0] <= features.min(initial=0) <= features.max(initial=0) <= self.wild[0]:
-            return np.empty(0, int)
-        wild = np.flatnonzero(self.is_wild(features))
-        return wild[self.is_wild(features[wild] - means[own[wild]], self.wild[1])]
+        return is_beyond(features, self.tame[0])
 
     def unbent(self, numbers: np.ndarray) -> np.ndarray:
         """The features of the number columns as they would be with straight tails."""
@@ -176,15 +176,24 @@ class Encoding(State):
         return frozenset(self.whole)
 
 
+def is_beyond(features: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """Whether each row has a number outside its low and high bounds."""
+    numbers, (low, high) = features[:, : bounds.shape[1]], bounds
+    beyond = np.zeros(len(features), bool)  # `any` along short rows is slow
+    beyond[np.flatnonzero((numbers < low) | (numbers > high)) // max(len(low), 1)] = True
+    return beyond
+
+
 def _values(
     rows: Table,
     numbers: Sequence[str],
     ranks: dict[str, Vocabulary],
     ticks: dict[str, Vocabulary],
     positions: Positions = slice(None),
+    keep_float32: bool = False,
 ) -> np.ndarray:
-    """The columns that are scaled as numbers, in float64."""
-    values = rows.numbers(numbers, positions)
+    """The columns that are scaled as numbers."""
+    values = rows.numbers(numbers, positions, keep_float32)
     if not (ranks or ticks):
         return values
     values = values.copy()
@@ -241,8 +250,7 @@ def _deviations(
     values: np.ndarray, centres: np.ndarray, bulk: np.ndarray, fences: np.ndarray
 ) -> np.ndarray:
     """Of the bent values, each held within ten bulks of its fence so that none dominates."""
-    bent = np.empty(values.shape, np.float32)
-    _scale(values, centres, bulk, fences, bent)
+    bent = Bending.of(centres, bulk, fences)(values)[0]
     slack = fences[2] * np.log1p(10 / fences[2])
     np.clip(bent, np.float32(fences[0] - slack), np.float32(fences[1] + slack), out=bent)
     missing = np.isnan(bent)
@@ -253,38 +261,9 @@ def _deviations(
     return np.sqrt(np.where(variances > 0, variances, 1))
 
 
-def _infinite(name: str) -> DataError:
-    return DataError(
-        f"Column {name!r} holds an infinite value (inf). "
-        "Replace it with a number or leave the cell empty, or ignore the column."
-    )
-
-
-@kernel
-def _scale(
-    values: np.ndarray,
-    centres: np.ndarray,
-    scales: np.ndarray,
-    fences: np.ndarray,
-    features: np.ndarray,
-) -> np.int64:
-    """Fill the first columns of `features`. Returns a column with an infinite value, or -1."""
-    width = np.uint64(len(centres))
-    for row in range(np.uint64(len(values))):
-        n_beyond = 0
-        for column in range(width):  # no branch, so it vectorises
-            value = (values[row, column] - centres[column]) / scales[column]
-            features[row, column] = value
-            n_beyond += (value < fences[0, column]) | (value > fences[1, column])
-        if not n_beyond:
-            continue
-        for column in range(width):
-            value = (values[row, column] - centres[column]) / scales[column]
-            low, high, bend = fences[0, column], fences[1, column], fences[2, column]
-            if value < low or value > high:
-                if np.isinf(values[row, column]):
-                    return np.int64(column)
-                fence, side = (low, -1.0) if value < low else (high, 1.0)
-                beyond = bend * np.log1p(abs(value - fence) / bend)
-                features[row, column] = fence + side * min(beyond, LARGEST_FEATURE)
-    return np.int64(-1)
+def _require_finite(values: np.ndarray, names: Sequence[str]) -> None:
+    if (is_infinite := np.isinf(values)).any():
+        raise DataError(
+            f"Column {names[is_infinite.any(axis=0).argmax()]!r} holds an infinite value (inf). "
+            "Replace it with a number or leave the cell empty, or ignore the column."
+        )

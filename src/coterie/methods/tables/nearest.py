@@ -1,114 +1,143 @@
-"""The nearest hub of each point, and then the nearest of that hub's micro-clusters."""
+"""The nearest hub of each row, and then the nearest of that hub's micro-clusters."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from coterie.kernels.jit import inner_kernel, lean_kernel, summing_kernel
-from coterie.kernels.simd import (
-    LANES,
-    lanes_not_above,
-    least_lane,
-    lesser_lanes,
-    line_of,
-    load_line,
-    lowest_one,
-    store_line,
-)
+from coterie.kernels.closest import closest, outside
+from coterie.kernels.groupby import looked_up, mean_by
+from coterie.methods.tables.encoding import is_beyond
+
+LACKING = -2  # in place of a micro-cluster, for a row with a missing feature
+CROWDED = 0.03  # of the farthest hub's length: float32 products cannot part hubs that lie closer
+GLANCED = 8  # features from which a hub is guessed, or twice as many
+CLEAR = 5  # deviations between hubs in those features, from which few guesses fail
+MOST_COMPARED = 512  # hubs, each with all the others
+SAFE = 0.999  # of a bound, so that rounding cannot cross it
+NO_OFFSETS = np.empty(0, np.float32)
 
 
-class Index(NamedTuple):
-    """The hubs and then each hub's centres, as stretches of whole lines in one table."""
+class Targets(NamedTuple):
+    """Centres, or the slopes and offsets of `|c|^2 / 2 - p.c`, which is least for the nearest."""
 
-    table: np.ndarray  # float32 (axes, columns), with infinity in the spare columns
-    firsts: np.ndarray  # the column where each hub's centres start, and last the table's width
-    starts: np.ndarray  # the number of each hub's first micro-cluster
+    centres: np.ndarray
+    offsets: np.ndarray = NO_OFFSETS
 
     @classmethod
-    def of(cls, hubs: np.ndarray, centres: np.ndarray, starts: np.ndarray) -> "Index":
-        counts = np.diff(starts)
-        widths = np.append(len(hubs), counts * (counts > 1))
-        firsts = np.cumsum(widths + -widths % LANES)
-        table = np.full((hubs.shape[1], firsts[-1]), np.inf, np.float32)
-        table[:, : len(hubs)] = hubs.T
-        columns = np.repeat(firsts[:-1] - starts[:-1], counts) + np.arange(len(centres))
-        has_fellows = np.repeat(counts > 1, counts)
-        table[:, columns[has_fellows]] = centres[has_fellows].T
-        return cls(table, firsts, starts.copy())
+    def linear(cls, slopes: np.ndarray, offsets: np.ndarray) -> "Targets":
+        return cls(np.ascontiguousarray(slopes, np.float32), offsets.astype(np.float32))
 
-    def nearest(self, points: np.ndarray) -> np.ndarray:
+
+class Guess(NamedTuple):
+    """Where groups lie far apart, a few features suggest a hub, and one distance proves it."""
+
+    first: int  # of those features
+    targets: Targets
+    cores: np.ndarray  # by hub: within this distance of its mean, no other hub is nearer
+
+    @classmethod
+    def of(cls, hubs: Targets, means: np.ndarray, variances: np.ndarray) -> "Guess | None":
+        """None unless it would save time. `variances` are those of each feature about a hub."""
+        count, width = means.shape
+        if not (width > 2 * GLANCED and 4 < count <= MOST_COMPARED):
+            return None
+        scores = means @ hubs.centres.T + hubs.offsets
+        margins = scores - scores.diagonal()[:, None]
+        margins /= np.sqrt(_squares(hubs.centres.astype(float)))
+        np.fill_diagonal(margins, np.inf)
+        cores = SAFE * margins.min(axis=1).clip(0)
+        if np.median(cores) ** 2 < 2 * variances.sum():
+            return None
+        for size in GLANCED, 2 * GLANCED:
+            first = int(np.convolve(means.var(axis=0), np.ones(size), "valid").argmax())
+            some, noise = means[:, first : first + size], variances[first : first + size].mean()
+            if np.mean(_squares(some).min(axis=1) > CLEAR**2 * noise) > 0.9:
+                return cls(first, Targets.linear(-some, np.square(some).sum(axis=1) / 2), cores)
+        return None
+
+
+class Index:
+    """A row well inside a hub costs one comparison with each hub, and one distance."""
+
+    def __init__(
+        self, projection: np.ndarray, hubs: np.ndarray, starts: np.ndarray,
+        means: np.ndarray, radii: np.ndarray, spreads: np.ndarray, tame: np.ndarray,
+    ) -> None:  # fmt: skip
+        hub_of = np.repeat(np.arange(len(hubs)), np.diff(starts))
+        self.starts, self.means, self.tame = starts.astype(np.int32), means.copy(), tame
+        self.hub_means, self.limits = mean_by(hub_of, means), _limits(radii, radii)
+        steps = means - self.hub_means[hub_of]
+        # By the triangle inequality, a row so near a hub is near each of its micro-clusters.
+        slack = radii - np.linalg.norm(steps, axis=1)
+        reaches = SAFE * np.minimum.reduceat(slack, starts[:-1]).clip(0)
+        self.largest = float(np.abs(tame[0]).min(initial=np.inf))
+        mild = (self.largest - np.abs(self.hub_means).max(axis=1)).clip(0, reaches)
+        self.reaches = _limits(mild, reaches)
+        self.projection, self.hubs, self.micro_clusters = _targets(projection, hubs, hub_of, means)
+        self.guess = None
+        if self.projection is None:
+            variances = np.mean(spreads * spreads + steps * steps, axis=0)
+            self.guess = Guess.of(self.hubs, self.hub_means, variances)
+        if self.guess:
+            self.cores = np.minimum(self.reaches, _limits(self.guess.cores, self.guess.cores))
+
+    def nearest(self, features: np.ndarray, keep_far: bool, to_hubs: bool = False) -> np.ndarray:
+        """Each row's micro-cluster, -1 if it is far, or `LACKING`.
+
+        With `to_hubs`, a row that is not far may get any micro-cluster of its hub.
+        """
+        points = features if self.projection is None else features @ self.projection
+        doubtful = every = np.arange(len(points))
         found = np.empty(len(points), np.int32)
-        _search(points, *self, np.empty(self.table.shape[1], np.float32), found)
+        if guess := self.guess:
+            closest(features, every, *guess.targets, found, first_axis=guess.first)
+            doubtful = outside(features, every, self.hub_means, found, self.cores, self.largest)
+        if len(doubtful):
+            closest(points, doubtful, *self.hubs, found)
+            doubtful = outside(
+                features, doubtful, self.hub_means, found, self.reaches, self.largest
+            )
+        if to_hubs:
+            hubs, found = found[doubtful], looked_up(self.starts, found)
+            found[doubtful] = hubs
+        if len(rows := doubtful if to_hubs else every):
+            closest(points, rows, *self.micro_clusters, found, self.starts)
+        if len(doubtful):
+            far = outside(features, doubtful, self.means, found, self.limits)
+            is_lacking = np.isnan(features[far]).any(axis=1)
+            if not keep_far:
+                found[self._wild(features, doubtful, found)] = found[far] = -1
+            found[far[is_lacking]] = LACKING
         return found
 
-
-@lean_kernel
-def fill_missing(
-    features: np.ndarray, means: np.ndarray, importance: np.ndarray, squares: np.ndarray
-) -> None:
-    """In place, from the column of `means` that best fits a row's other features."""
-    width, count = np.uint64(means.shape[0]), np.uint64(means.shape[1])
-    for row in range(len(features)):
-        n_missing = 0
-        for feature in range(width):
-            n_missing += np.isnan(features[row, feature])
-        if n_missing == 0 or n_missing == means.shape[0]:
-            continue
-        squares[:] = 0
-        for feature in range(width):
-            value, weight = features[row, feature], importance[feature]
-            if not np.isnan(value):
-                for other in range(count):
-                    offset = value - means[feature, other]
-                    squares[other] += weight * offset * offset
-        best = np.uint64(0)
-        for other in range(count):
-            best = np.uint64(other) if squares[other] < squares[best] else best
-        for feature in range(width):
-            if np.isnan(features[row, feature]):
-                features[row, feature] = means[feature, best]
+    def _wild(self, features: np.ndarray, rows: np.ndarray, found: np.ndarray) -> np.ndarray:
+        """Those with a wild number that their mean lacks: far, however many others are near."""
+        rows = rows[is_beyond(features[rows, : self.tame.shape[2]], self.tame[0])]
+        return rows[is_beyond(features[rows] - self.means[found[rows]], self.tame[1])]
 
 
-@summing_kernel
-def measure(
-    features: np.ndarray, means: np.ndarray, found: np.ndarray, squares: np.ndarray
-) -> None:
-    """The squared distance of each row from its mean."""
-    for row in range(np.uint64(len(features))):
-        own, total = np.uint64(found[row]), np.float32(0)
-        for feature in range(np.uint64(features.shape[1])):
-            offset = features[row, feature] - means[own, feature]
-            total += offset * offset
-        squares[row] = total
+def _targets(
+    projection: np.ndarray, hubs: np.ndarray, hub_of: np.ndarray, means: np.ndarray
+) -> tuple[np.ndarray | None, Targets, Targets]:
+    """The projection is folded into slopes if that is cheaper, and else returned."""
+    (width, n_axes), centres = projection.shape, means @ projection
+    exact, n_compared = hubs.astype(float), len(hubs) + len(means) / len(hubs)
+    lengths = np.square(exact).sum(axis=1)
+    is_cheaper = width * n_compared <= 1.3 * n_axes * (width + n_compared)
+    if not is_cheaper or _squares(exact).min() < CROWDED**2 * lengths.max():
+        return projection, Targets(hubs.copy()), Targets(centres)
+    steps = centres - exact[hub_of]  # from the hub, so that no digits are lost
+    fine = Targets.linear(-steps @ projection.T, (steps * (centres - steps / 2)).sum(axis=1))
+    return None, Targets.linear(-exact @ projection.T, lengths / 2), fine
 
 
-@inner_kernel
-def _closest(
-    point: np.ndarray, table: np.ndarray, start: int, stop: int, squares: np.ndarray
-) -> int:
-    """The first of some columns that is closest to the point, counted from `start`."""
-    least, width = line_of(np.float32(np.inf)), table.shape[1]
-    for first in range(start, stop, LANES):
-        sums = odd = line_of(np.float32(0))  # two sums, so that each add need not wait for the last
-        for axis in range(len(point)):
-            offsets = load_line(table, first + axis * width) - line_of(point[np.uint64(axis)])
-            sums, odd = odd + offsets * offsets, sums
-        store_line(squares, first, sums + odd)
-        least = lesser_lanes(least, sums + odd)
-    square, best = least_lane(least), start
-    for first in range(stop - LANES, start - 1, -LANES):  # no branch to guess wrong
-        lanes = lanes_not_above(load_line(squares, first), line_of(square))
-        best = first + lowest_one(lanes | np.uint64(1 << LANES)) if lanes else best
-    return best - start
+def _limits(*distances: np.ndarray) -> np.ndarray:
+    return np.square(np.clip(distances, 0, 1e18), dtype=np.float32)
 
 
-@lean_kernel
-def _search(
-    points: np.ndarray, table: np.ndarray, firsts: np.ndarray, starts: np.ndarray,
-    squares: np.ndarray, found: np.ndarray,
-) -> None:  # fmt: skip
-    """A point with NaN is as near to a spare column as to any, so both steps are bounded."""
-    for row in range(len(points)):
-        hub = min(_closest(points[row], table, firsts[0] * 0, firsts[0], squares), len(firsts) - 2)
-        place = _closest(points[row], table, firsts[hub], firsts[hub + 1], squares)
-        found[row] = min(starts[hub] + place, starts[hub + 1] - 1)
+def _squares(centres: np.ndarray) -> np.ndarray:
+    """The squared distances of the first centres from all, and infinity from themselves."""
+    lengths, some = np.square(centres).sum(axis=1), slice(MOST_COMPARED)
+    squares = (lengths[some, None] + lengths - 2 * centres[some] @ centres.T).clip(1e-30)
+    np.fill_diagonal(squares, np.inf)
+    return squares

@@ -19,6 +19,7 @@ from coterie.methods.engine.space import Space
 from coterie.methods.engine.subsampling import draw
 from coterie.methods.tables import features as prepare
 from coterie.methods.tables.encoding import FLAG, Encoding
+from coterie.methods.tables.glance import round_groups
 from coterie.methods.tables.metric import leading_axes, learn_projection
 from coterie.methods.tables.summarising import outlier_radii, summarise
 
@@ -29,6 +30,7 @@ MODEL_CELLS = 330_000  # micro-clusters times features: three such arrays make a
 AGREEMENT, COARSE_AGREEMENT = 0.66, 0.3  # more where flags make any communities repeat
 MOST_AGREEMENT = 0.84  # communities that repeat so well are taken, whatever the columns
 FEW_COARSE = 14  # such columns; many more blur into a continuum of their own
+SCALED_CELLS, FEWEST_SCALED = 1 << 22, 500  # from which the scales of a wide table are learned
 KEY_CELLS = 1 << 16  # into which a column's range is cut: finer would show rounding errors
 AT_ENDS = 0.05  # a fine column has fewer of its rows at its least and greatest values
 FEW_FINE = 4  # so few such columns can hold rows that are each other's values in another order
@@ -43,22 +45,26 @@ WIDE = 256  # features; among more, no single column can dictate the clusters
 
 def canonical_keys(rows: Table, names: Sequence[str]) -> tuple[list[str], np.ndarray]:
     """An order of the columns and a key for each row, which no order, unit or name changes."""
-    values = np.array(rows.numbers(names))
+    values = np.array(rows.numbers(names).T, order="F" if len(names) > WIDE else "C")
     for place, name in enumerate(names if "category" in rows.kinds else ()):
         if (column := rows.columns[name]).kind == "category":
-            values[:, place] = np.where(column.missing, np.nan, column.category_hashes() >> 40)
-    values /= 4  # the range stays finite
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+            values[place] = np.where(column.missing, np.nan, column.category_hashes() >> 40)
+    values *= 0.25  # the range stays finite
+    low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
     with np.errstate(invalid="ignore"):
-        values = (values - low) * (KEY_CELLS / np.where(high > low, high - low, 1)) + np.e
-    cells = np.nan_to_num(values, nan=0, posinf=0, neginf=0).astype(np.uint64)
+        values -= low[:, None]
+        values *= (KEY_CELLS / np.where(high > low, high - low, 1))[:, None]
+        values += np.e
+    values[~np.isfinite(values)] = 0
+    cells = values.astype(np.int32)
     # One row can swap two columns' sums, so many fine columns all count alike in a key.
-    is_fine = ((cells < 3) | (cells >= KEY_CELLS)).mean(axis=0) < AT_ENDS
+    is_fine = np.count_nonzero((cells < 3) | (cells >= KEY_CELLS), axis=1) < AT_ENDS * len(rows)
     is_fine &= is_fine.sum() > FEW_FINE
-    squares, salts = cells * cells, np.empty(len(names), np.uint64)
-    order = np.lexsort([squares.sum(axis=0), cells.sum(axis=0), is_fine])
+    wide, salts = cells.astype(np.int64).view(np.uint64), np.empty(len(names), np.uint64)
+    order = np.lexsort([np.einsum("cr,cr->c", wide, wide), wide.sum(axis=1), is_fine])
     salts[order] = splitmix(np.arange(len(names)).clip(max=np.sum(~is_fine)))
-    return [names[place] for place in order], splitmix((squares * cells) @ salts)
+    keys = splitmix(np.einsum("cr,cr,cr,c->r", wide, wide, wide, salts))
+    return [names[place] for place in order], keys
 
 
 class TableSpace(Space):
@@ -75,23 +81,45 @@ class TableSpace(Space):
         else:  # which rows it holds already depends on their units
             keys = sample.hashes[: 2 * most]
         super().__init__(draw(sample, keys, most, _lies_on_grid(sample.rows, names)), fewest)
-        self.encoding = Encoding.learn(self.rows, names, fewest)
+        scaled = slice(max(SCALED_CELLS // len(names), FEWEST_SCALED))
+        self.encoding = Encoding.learn(self.rows.take(scaled), names, fewest)
         self.given = self.encoding.encode(self.rows)
         self.features = prepare.completed(self.given, self.keys, self.encoding)
         self.is_odd = self.encoding.is_wild(self.features) | np.isnan(self.given).all(axis=1)
         self.n_numbers = len(self.encoding.numbers)
-        self.noise = prepare.cell_noise(self.keys, len(names))
-        self.margins = self._margins(slice(None))
-        self.steps = np.full(self.encoding.width, FLAG, np.float32)
-        self.steps[: self.n_numbers] = self.margins.typical_steps
         self.column_of = np.arange(self.encoding.width)
         for place, flags in enumerate(self.encoding.flags.values(), self.n_numbers):
             self.column_of[flags] = place
         given = np.array([emphasis.get(name, 1) for name in self.encoding.names], np.float32)
         self.emphasis = given[self.column_of]
         self.most_micro_clusters = min(
-            self.most_micro_clusters, MODEL_CELLS // max(len(self.steps), 1)
+            self.most_micro_clusters, MODEL_CELLS // max(self.encoding.width, 1)
         )
+
+    @cached_property
+    def _round_groups(self) -> tuple[np.ndarray, np.ndarray] | None:
+        encoding, is_complete = self.encoding, self.features is self.given
+        is_fine = not (encoding.categories or encoding.grids or self.is_odd.any())
+        is_even = (self.emphasis == 1).all()
+        return round_groups(self.features) if is_complete and is_fine and is_even else None
+
+    def at_a_glance(self) -> np.ndarray | None:
+        return self._round_groups[0] if self._round_groups else None
+
+    @cached_property
+    def noise(self) -> np.ndarray:
+        return prepare.cell_noise(self.keys, len(self.encoding.names))
+
+    @cached_property
+    def margins(self) -> prepare.Margins:
+        return self._margins(slice(None))
+
+    @cached_property
+    def steps(self) -> np.ndarray:
+        """The gap between adjacent values of each feature."""
+        steps = np.full(self.encoding.width, FLAG, np.float32)
+        steps[: self.n_numbers] = self.margins.typical_steps
+        return steps
 
     def _margins(self, rows: np.ndarray | slice) -> prepare.Margins:
         numbers = slice(self.n_numbers)
@@ -183,6 +211,12 @@ class TableSpace(Space):
 
     @cached_property
     def _projection(self) -> np.ndarray:
+        if self._round_groups:
+            labels, deviations = self._round_groups
+            weights = deviations.min() / deviations
+            if len(weights) <= 2 * AXES:
+                return np.diag(weights)
+            return leading_axes(self.features, weights, max(labels.max(), AXES))
         if self._is_unrelated or self._n_axes > 2 * AXES:  # too many categories for a metric's rows
             return self._principal
         blur = np.minimum((self.steps / 2) ** 2, self.features.var(axis=0))
@@ -214,13 +248,15 @@ class TableSpace(Space):
     def assigned_points(self, found: Found) -> np.ndarray:
         return self.features @ self._assigning(found)
 
-    def look(self, found: Found, micro_clusters: np.ndarray) -> Look:
+    def look(self, found: Found, micro_clusters: np.ndarray, points: np.ndarray) -> Look:
         projection = np.ascontiguousarray(self._assigning(found))
-        look, distances = summarise(self.encoding, self.features, projection, found, micro_clusters)
+        look, distances = summarise(
+            self.encoding, self.features, projection, points, found, micro_clusters
+        )
         # Another category or flag alone is never far.
-        n_coarse = len(self.encoding.categories) + np.square(self.margins.typical_steps).max(
-            initial=0
-        ) * (not found.is_parted)
+        n_coarse = len(self.encoding.categories)
+        if not found.is_parted:
+            n_coarse += np.square(self.margins.typical_steps).max(initial=0)
         return replace(
             look, radii=outlier_radii(self.features, distances, found, micro_clusters, n_coarse)
         )

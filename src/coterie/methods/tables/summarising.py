@@ -4,19 +4,22 @@ from typing import Any
 
 import numpy as np
 
-from coterie.kernels.groupby import mean_by, quantile_by
+from coterie.kernels.groupby import least_by, mean_by, quantile_by
+from coterie.kernels.jit import summing_kernel
 from coterie.kernels.kmeans import nearest_centre
-from coterie.kernels.pca import principal_axes, unit_rows
+from coterie.kernels.pca import principal_axes
 from coterie.methods.engine.found import Found
 from coterie.methods.tables.centres import Centres
 
 COMPACT = 0.99  # the share of rows nearest to their own cluster's mean, from which that is a hub
 COMPACT_GROUPS = 0.995  # the same for groups, which a border drawn so would cut across
-FACTORS = 16
+FACTORS, FACTORED_CELLS = 16, 1 << 20
+POWER_STEPS = 3
 EDGE = 0.99  # the share of a cluster's rows that lie inside its edge
 MARGIN = 2.5  # deviations of a cluster, which its outlier radius adds to its edge
 THIN_MARGIN = 4.0  # but at most this many edges: a ring has a large deviation and is still thin
 LEAST_MARGIN = 1.5  # deviations, however thin
+SPREAD_COLUMNS = 512  # among which a cluster's largest deviation is sought
 LONG_TAIL = 3.0  # times the margin, where no gap shows where the clusters end
 
 
@@ -24,39 +27,34 @@ def summarise(
     encoding: Any,
     features: np.ndarray,
     projection: np.ndarray,
+    points: np.ndarray,
     found: Found,
     micro_clusters: np.ndarray,
 ) -> tuple[Centres[Any], np.ndarray]:
     """The look, with no limit yet, and the distance of each kept row from its micro-cluster."""
-    kept, is_member = micro_clusters >= 0, found.labels >= 0
-    points, labels = features[is_member] @ projection, found.labels[is_member]
-    features, owners = features[kept], micro_clusters[kept]
+    kept = micro_clusters >= 0
+    points, labels, owners = points[kept], found.labels[kept], micro_clusters[kept]
+    features = features if kept.all() else features[kept]
     means, sizes, hubs = mean_by(owners, features), np.bincount(owners), mean_by(labels, points)
-    starts = np.searchsorted(
-        np.sort(found.labels[kept][np.unique(owners, return_index=True)[1]]),
-        np.arange(len(hubs) + 1),
-    )
+    starts = np.append(least_by(labels, owners), len(means)).astype(np.int64)
     needed = COMPACT_GROUPS if found.is_parted else COMPACT
     if (
         not found.is_compact
         and np.mean(nearest_centre(points[:4096], hubs) == labels[:4096]) < needed
     ):
         hubs, starts = means @ projection, np.arange(len(means) + 1)
-    residuals = features - means[owners]
-    slants = residuals[np.unique(owners, return_index=True)[1]]
-    for _ in range(3):
-        along = np.einsum("rf,rf->r", residuals, unit_rows(slants)[owners])[:, None]
-        along /= np.sqrt(mean_by(owners, along * along))[owners] + np.float32(1e-9)
-        slants = mean_by(owners, residuals * along)
-    rest = residuals - along * slants[owners]
-    spreads = np.sqrt(mean_by(owners, rest * rest))
-    standard = rest[:1024] / (rest[:1024].std(axis=0) + np.float32(1e-9))
-    axes = principal_axes(standard, FACTORS)
-    loadings = (axes * (standard @ axes).std(axis=0)).T.clip(-1, 1)
+    slants, spreads = np.zeros_like(means), np.zeros_like(means)
+    squares, along = np.empty((2, len(owners)), np.float32)
+    order, ends = np.argsort(owners, kind="stable"), np.cumsum(sizes)
+    _measure_shapes(features, order, ends, means, slants, spreads, squares, along)
+    np.sqrt(spreads, out=spreads)
+    some = slice(int(np.clip(FACTORED_CELLS // features.shape[1], 4 * FACTORS, 1024)))
+    rest = features[some] - means[owners[some]] - along[some, None] * slants[owners[some]]
+    rest /= np.sqrt(np.einsum("rf,rf->f", rest, rest) / len(rest)) + np.float32(1e-9)
+    axes = principal_axes(rest, FACTORS)
+    loadings = (axes * (rest @ axes).std(axis=0)).T.clip(-1, 1)
     # A mean of m rows is closer to those rows than to new ones, by (m - 1) / (m + 1).
-    squares = (
-        np.einsum("rf,rf->r", residuals, residuals) * ((sizes + 1) / (sizes - 1).clip(1))[owners]
-    )
+    squares *= ((sizes + 1) / (sizes - 1).clip(1))[owners]
     radii = np.zeros(len(means), np.float32)
     return Centres(
         starts, encoding, projection, hubs, means, radii, spreads, slants, loadings
@@ -72,7 +70,10 @@ def outlier_radii(
 ) -> np.ndarray:
     """For each micro-cluster: the edge of its cluster, and a margin."""
     kept = micro_clusters >= 0
-    features, owners = features[kept], micro_clusters[kept]
+    features, owners = (
+        features[kept, :: features.shape[1] // SPREAD_COLUMNS + 1],
+        micro_clusters[kept],
+    )
     clusters = found.labels[kept] * found.is_parted
     counts, edges = np.bincount(clusters), quantile_by(clusters, distances, EDGE)
     variances = mean_by(clusters, np.square(features - mean_by(clusters, features)[clusters]))
@@ -85,3 +86,42 @@ def outlier_radii(
     by_micro_cluster = np.zeros(owners.max() + 1, np.float32)
     by_micro_cluster[owners] = np.sqrt(radii * radii + n_coarse)[clusters]
     return by_micro_cluster
+
+
+@summing_kernel
+def _measure_shapes(
+    features: np.ndarray, order: np.ndarray, ends: np.ndarray, means: np.ndarray,
+    slants: np.ndarray, spreads: np.ndarray, squares: np.ndarray, along: np.ndarray,
+) -> None:  # fmt: skip
+    """Each micro-cluster's main axis, by power iteration, and the deviations that it leaves.
+
+    Also each row's squared distance from its mean, and its place along that axis in deviations.
+    """
+    width, start = np.uint64(features.shape[1]), 0
+    for own in range(len(ends)):
+        rows, mean, slant, spread = order[start : ends[own]], means[own], slants[own], spreads[own]
+        share, start = np.float32(1 / len(rows)), ends[own]
+        for at in range(width):
+            slant[at] = features[rows[0], at] - mean[at]
+        for _ in range(POWER_STEPS):
+            variance = 0.0
+            for row in rows:
+                product = np.float32(0)
+                for at in range(width):
+                    product += (features[row, at] - mean[at]) * slant[at]
+                along[row] = product
+                variance += np.float64(product) * product * share
+            slant[:] = 0
+            for row in rows:
+                along[row] /= np.sqrt(variance) + 1e-30
+                pull = along[row] * share
+                for at in range(width):
+                    slant[at] += (features[row, at] - mean[at]) * pull
+        for row in rows:
+            square, place = np.float32(0), along[row]
+            for at in range(width):
+                offset = features[row, at] - mean[at]
+                square += offset * offset
+                offset -= place * slant[at]
+                spread[at] += offset * offset * share
+            squares[row] = square

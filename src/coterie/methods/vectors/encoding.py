@@ -24,7 +24,8 @@ class Directions(State):
     @classmethod
     def learn(cls, rows: MatrixTable) -> Self:
         units = cls(np.zeros(len(rows.names), np.float32)).encode(rows)
-        return cls(np.nan_to_num(units).mean(axis=0))
+        units[np.isnan(units[:, 0])] = 0
+        return cls(units.mean(axis=0))
 
     @property
     def width(self) -> int:
@@ -41,8 +42,10 @@ class Directions(State):
         _directions(np.require(block, np.float32, ["C", "W"]), self.mean, features)
         return features
 
-    def wild_beside(self, features: np.ndarray, means: np.ndarray, own: np.ndarray) -> np.ndarray:
-        return np.empty(0, int)
+    @property
+    def tame(self) -> np.ndarray:
+        """No number of a direction is wild."""
+        return np.empty((2, 2, 0), np.float32)
 
     def decode(
         self, means: np.ndarray, offsets: np.ndarray, random: np.random.Generator

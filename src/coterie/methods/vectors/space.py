@@ -18,7 +18,8 @@ from coterie.methods.tables.summarising import summarise
 from coterie.methods.vectors.encoding import Directions
 
 AXES = 64
-AXES_ROWS = 2_048
+AXES_ROWS, AXES_CELLS = 2_048, 1 << 23
+TESTED_WIDTH = 1_024  # dimensions in which a group is shown to be plain
 NEAR = 0.5  # of the median row's cosine with its micro-cluster: under that a row is an outlier
 
 
@@ -35,28 +36,37 @@ class VectorSpace(Space):
 
     @cached_property
     def _axes(self) -> np.ndarray:
-        return np.ascontiguousarray(principal_axes(self.features[:AXES_ROWS], AXES))
+        count = int(np.clip(AXES_CELLS // self.encoding.width, AXES_ROWS // 4, AXES_ROWS))
+        return np.ascontiguousarray(principal_axes(self.features[:count], AXES))
+
+    @cached_property
+    def _components(self) -> np.ndarray:
+        return self.features @ self._axes
 
     @cached_property
     def points(self) -> np.ndarray:
-        return unit_rows(self.features @ self._axes)
+        return unit_rows(self._components)
 
     def compact_points(self, n_clusters: int) -> np.ndarray:
-        return self.features @ self._axes
+        return self._components
 
     def is_plain(self, rows: np.ndarray | slice) -> bool:
-        some = self.features[rows][:AXES_ROWS, : MOST_INDICATORS // 2]
+        chosen = np.arange(self.count)[rows]
+        some = self.features[chosen[:AXES_ROWS], : MOST_INDICATORS // 2]
         is_high = some > some.mean(axis=0)
         halves = np.hstack([is_high, ~is_high], dtype=np.float32)
-        return is_independent(halves) and not share_a_factor(self.features[rows][:400])
+        width = None if len(chosen) == self.count else TESTED_WIDTH
+        return is_independent(halves) and not share_a_factor(self.features[chosen[:400], :width])
 
-    def look(self, found: Found, micro_clusters: np.ndarray) -> Look:
-        look, _ = summarise(self.encoding, self.features, self._axes, found, micro_clusters)
-        kept = micro_clusters >= 0
-        owners, rows = micro_clusters[kept], self.features[kept]
-        others = look.means[owners] * np.bincount(owners)[owners, None].astype(np.float32) - rows
-        floor = NEAR * np.median(np.einsum("rf,rf->r", rows, unit_rows(others)))
-        lengths = np.linalg.norm(look.means, axis=1)
-        if found.structure == "none":
-            floor = -1
+    def look(self, found: Found, micro_clusters: np.ndarray, points: np.ndarray) -> Look:
+        look, distances = summarise(
+            self.encoding, self.features, self._axes, self._components, found, micro_clusters
+        )
+        lengths, owners = np.linalg.norm(look.means, axis=1), micro_clusters[micro_clusters >= 0]
+        # A row's cosine with the other rows of its micro-cluster follows from its distance.
+        sizes, squares = np.bincount(owners)[owners], np.square(lengths[owners])
+        products = sizes * (1 + squares - distances**2 * (sizes - 1) / (sizes + 1)) / 2
+        others = np.sqrt((sizes * sizes * squares - 2 * products + 1).clip(1e-9))
+        cosines = (products - 1) / others * (sizes > 1)
+        floor = -1 if found.structure == "none" else NEAR * np.median(cosines)
         return replace(look, radii=np.sqrt(1 + lengths * (lengths - 2 * floor), dtype=np.float32))
