@@ -40,3 +40,28 @@ def test_ages_heaped_on_round_numbers_are_no_groups():
     ages = random.normal(40, 12, 3000)
     ages = np.where(random.random(3000) < 0.4, (ages / 5).round() * 5, ages.round())
     assert coterie.cluster(np.column_stack([ages, random.normal(size=3000)])).structure_ == "none"
+
+
+@pytest.mark.parametrize("seed", [1, 12, 13, 37])
+def test_a_far_group_stays_whole_where_it_straddles_the_bound_of_wild_values(seed):
+    is_right, answer = judge(*CASES["small_far_group"](np.random.default_rng(seed)))
+    assert is_right, answer
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_heap_of_equal_rows_leaves_the_other_groups_as_they_are(seed):
+    truth, random = np.repeat([0, 1, 2], [1500, 300, 300]), np.random.default_rng(seed)
+    amounts = np.where(truth, 10 * truth + random.random(len(truth)), 0)
+    assert judge(amounts[:, None], truth)[0]
+
+
+@pytest.mark.parametrize("seed", range(400, 404))
+def test_a_rare_kind_of_basket_is_found(seed):
+    is_right, answer = judge(*CASES["one_dominant_kind_of_basket"](np.random.default_rng(seed)))
+    assert is_right, answer
+
+
+def test_one_row_less_keeps_the_segments_of_a_continuum():
+    rows = CASES["related_amounts"](np.random.default_rng(2))[0]
+    counts = [coterie.cluster(np.delete(rows, gone, axis=0)).n_clusters_ for gone in range(5)]
+    assert counts == [coterie.cluster(rows).n_clusters_] * 5

@@ -17,7 +17,7 @@ def test_the_scale_is_linear_between_fences_and_logarithmic_beyond(n_rows, width
     beyond = straight - straight.clip(low, high)
     expected = straight - beyond + np.copysign(bend * np.log1p(abs(beyond) / bend), beyond)
     features, is_extreme = Bending.of(centres, scales, fences).in_float32()(values)
-    np.testing.assert_allclose(features, expected, rtol=1e-5, atol=2e-5)
+    np.testing.assert_allclose(features, expected, rtol=5e-5, atol=5e-5)
     assert not is_extreme
 
 

@@ -15,7 +15,7 @@ class Values:
     def __len__(self):
         return len(self.known)
 
-    def assign(self, rows, keep_far):
+    def assign(self, rows, keep_far, to_hubs=False):
         far = 0 if keep_far else -1
         return np.array([self.known.index(n) if n in self.known else far for n in rows])
 

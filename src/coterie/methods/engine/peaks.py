@@ -27,7 +27,10 @@ class Density(NamedTuple):
 
     @classmethod
     def of(cls, neighbours: np.ndarray, distances: np.ndarray) -> "Density":
+        is_heaped = distances[:, -1] == 0
         distances = distances + np.float32(1e-6 * distances.mean() + 1e-15)
+        if is_heaped.any() and not is_heaped.all():  # beside copies, all else would seem empty
+            distances[is_heaped] = np.median(distances[~is_heaped], axis=0) / 2
         return cls(neighbours, distances, distances.mean(axis=1), intrinsic_dimension(distances))
 
     def peaks(self, fewest: int, noise_factor: float = 1.0) -> np.ndarray:

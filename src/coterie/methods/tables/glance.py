@@ -8,11 +8,12 @@ from coterie.kernels.kmeans import nearest_centre
 from coterie.kernels.neighbours import nearest_neighbours
 from coterie.methods.tables.features import have_modes
 
-LINKED_ROWS, LINKS = 384, 3  # rows whose nearest neighbours propose the groups
+LINKED_ROWS, LINKS = 384, 4  # rows whose nearest neighbours propose the groups
 FEWEST_ROWS = 20  # in a group, for its shape to be judged
 APART = 7.0  # deviations between two means: one row in 4,000 lies beyond the middle
 ERRORS = 4.5  # standard errors that a round group's statistics may be off by
 JUDGED_ROWS, JUDGED_COLUMNS, JUDGED_CELLS = 256, 64, 8_000  # of a group; of all groups together
+FAR_CELL = 5.7  # deviations, which one cell in a hundred million passes
 MOST_FAR = 2  # rows beyond the reach of a Gaussian; more may be a group of their own
 
 
@@ -41,6 +42,7 @@ def round_groups(features: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
     # Wilson and Hilferty's cube root makes a chi-square nearly Gaussian.
     is_far = np.cbrt(squares / variances[labels]) > 1 + ERRORS * np.sqrt(2 / 9 / len(deviations))
     residuals /= np.sqrt(variances, dtype=np.float32)[labels, None]
+    is_far[np.flatnonzero(np.abs(residuals) > FAR_CELL) // len(deviations)] = True
     if is_far.sum() > MOST_FAR or not _are_round(residuals[~is_far], labels[~is_far]):
         return None
     return labels, deviations

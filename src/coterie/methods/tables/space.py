@@ -18,7 +18,7 @@ from coterie.methods.engine.peaks import Density
 from coterie.methods.engine.space import Space
 from coterie.methods.engine.subsampling import draw
 from coterie.methods.tables import features as prepare
-from coterie.methods.tables.encoding import FLAG, Encoding
+from coterie.methods.tables.encoding import FLAG, Encoding, is_beyond
 from coterie.methods.tables.glance import round_groups
 from coterie.methods.tables.metric import leading_axes, learn_projection
 from coterie.methods.tables.summarising import outlier_radii, summarise
@@ -39,6 +39,7 @@ SUPPORTED = 0.5  # the correlation from which another column fully bears a coars
 LEAST_WEIGHT = 0.05  # keeps rows apart that differ in an unsupported column alone
 NOISE_WEIGHT = 0.3  # of a fine number with one mode, which no other column bears out
 TIGHT = 0.25  # a wild group's deviation, at most, over its distance from the others
+PAST_WILD = np.array([[-0.5], [0.5]], np.float32)
 TIED = 0.15  # the share of one value, from which a column is like a flag
 WIDE = 256  # features; among more, no single column can dictate the clusters
 
@@ -123,7 +124,9 @@ class TableSpace(Space):
 
     def _margins(self, rows: np.ndarray | slice) -> prepare.Margins:
         numbers = slice(self.n_numbers)
-        tame = np.where(self.is_odd[rows, None], np.nan, self.given[rows, numbers])
+        # A tight group may straddle the bound of the wild values, so the test looks past it.
+        is_wild = is_beyond(self.features[rows], self.encoding.tame[0] + PAST_WILD)
+        tame = np.where(is_wild[:, None], np.nan, self.given[rows, numbers])
         return prepare.Margins.of(tame, self.noise[rows, numbers], self.encoding)
 
     def _is_independent(self, rows: np.ndarray | slice) -> bool:

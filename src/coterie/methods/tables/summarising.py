@@ -37,11 +37,7 @@ def summarise(
     features = features if kept.all() else features[kept]
     means, sizes, hubs = mean_by(owners, features), np.bincount(owners), mean_by(labels, points)
     starts = np.append(least_by(labels, owners), len(means)).astype(np.int64)
-    needed = COMPACT_GROUPS if found.is_parted else COMPACT
-    if (
-        not found.is_compact
-        and np.mean(nearest_centre(points[:4096], hubs) == labels[:4096]) < needed
-    ):
+    if not (found.is_compact or _are_compact(points, labels, hubs, found.is_parted)):
         hubs, starts = means @ projection, np.arange(len(means) + 1)
     slants, spreads = np.zeros_like(means), np.zeros_like(means)
     squares, along = np.empty((2, len(owners)), np.float32)
@@ -59,6 +55,15 @@ def summarise(
     return Centres(
         starts, encoding, projection, hubs, means, radii, spreads, slants, loadings
     ), np.sqrt(squares)
+
+
+def _are_compact(points: np.ndarray, labels: np.ndarray, hubs: np.ndarray, is_parted: bool) -> bool:
+    """Whether rows are nearest to their own cluster's mean. A small group must take in none."""
+    nearest = nearest_centre(points[:4096], hubs)
+    is_right = nearest == labels[:4096]
+    if is_parted and (np.bincount(nearest, is_right) < COMPACT * np.bincount(nearest)).any():
+        return False
+    return bool(is_right.mean() >= (COMPACT_GROUPS if is_parted else COMPACT))
 
 
 def outlier_radii(
