@@ -78,7 +78,8 @@ class Search:
         merits = np.array([graph.merit(labels, space.detail) for labels in candidates])
         merits[len(drafts) :] *= [max(_agreement(found), 0) ** space.doubt for found in votes]
         best = int(merits.argmax())
-        if graph.separation(candidates[best]) < BLURRED and not space.has_topics:
+        needed = SEPARATE if space.has_short_rows else BLURRED
+        if graph.separation(candidates[best]) < needed and not space.has_topics:
             return self._segments(HANDFUL)
         if best < len(drafts):
             return self._segments(FEW_SEGMENTS[best])

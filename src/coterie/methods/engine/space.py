@@ -24,6 +24,7 @@ class Space(ABC):
     has_valleys = True  # whether distances are smooth enough to show a density
     has_topics = False  # with no valleys: whether clusters mean something where they overlap
     has_flags = False  # whether most columns have few values
+    has_short_rows = False  # of so few items that all who share one are neighbours
     may_hide_shapes = False  # whether columns that pass the null may still show a valley
     # Each run of resolutions gives a consensus. At modularity's usual 1, most classes are halved.
     resolutions: tuple[tuple[float, ...], ...] = ((0.15, 0.3, 0.6),)

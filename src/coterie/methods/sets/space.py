@@ -46,6 +46,7 @@ GOOD = 0.7  # the quantile of those cosines that a good row has
 DECISIVE = 1.3  # times as like its own group as the next, for the median row
 FEW_ITEMS = 64  # rows over so few items are flags, with too few values for a graph
 MOST_CELLS = 500_000  # of the working rows, from which their likeness is clear
+SHORT = 2  # items in the median row
 LONG = 200  # items in a row, from which some may be passed over
 LONGEST = 2  # times the median: longer rows hold everything, and would hide any pattern
 
@@ -83,6 +84,7 @@ class SetSpace(Space):
         self.linking = Vectoriser.learn(self.linked, ones, ones, min(fewest, 2), emphasis, power)
         self.vectors = self.linking.unit_rows(self.linked)
         self.has_flags = len(self.linking.items) <= FEW_ITEMS
+        self.has_short_rows = bool(np.median(self.rows.lengths) <= SHORT) and not self.has_flags
         self.is_odd = np.diff(self.vectors.indptr) == 0
 
     @cached_property
@@ -126,6 +128,8 @@ class SetSpace(Space):
         return is_independent(indicators, max(crowding, 1.0))
 
     def is_decisive(self, labels: np.ndarray) -> bool:
+        if self.has_short_rows:
+            return False
         own, others = cosines_with_groups(self.vectors, labels)
         others[np.arange(len(labels)), labels] = 0
         return bool(np.median(own) > DECISIVE * np.median(others.max(axis=1)))
