@@ -38,3 +38,8 @@ def test_a_cut_joins_whatever_members_the_merges_name(seed):
         groups[groups == groups[one]] = groups[two]
         ours = cut(merges, 40 - made)
         np.testing.assert_array_equal(ours[:, None] == ours, groups[:, None] == groups)
+
+
+def test_distances_that_differ_by_direction_still_give_a_tree():
+    in_a_circle = 1 - 1e-6 * np.roll(np.eye(5), 1, axis=1)
+    assert not cut(average_linkage(in_a_circle, np.ones(5))[0], 1).any()

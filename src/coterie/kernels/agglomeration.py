@@ -10,7 +10,9 @@ def average_linkage(distances: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarra
     """The merges from the closest, as int32 pairs of members, and the distance of each."""
     count = len(sizes)
     merges, heights = np.empty((count - 1, 2), np.int32), np.empty(count - 1, np.float32)
-    _link(distances.astype(np.float32), sizes.astype(float), np.empty(count, int), merges, heights)
+    # Rounding can make a pair differ by direction, and the chain would then run in a circle.
+    symmetric = np.nan_to_num(np.minimum(distances, distances.T), nan=np.inf).astype(np.float32)
+    _link(symmetric, sizes.astype(float), np.empty(count, int), merges, heights)
     order = np.argsort(heights, kind="stable")
     return merges[order], heights[order]
 

@@ -19,6 +19,7 @@ from coterie.methods.engine.dendrogram import Dendrogram
 from coterie.methods.engine.found import Found
 from coterie.methods.engine.space import fewest_rows
 from coterie.model import cutting, stand_ins
+from coterie.model.memory import Memory, constants_of
 from coterie.model.model import Model, assign_rows
 from coterie.model.numbering import by_size, continued
 from coterie.model.passes import Pass, with_far_groups
@@ -34,7 +35,9 @@ def record_type(settings: Any) -> Any:
 def fit(settings: Any, schema: Schema, batches: Batches) -> Fitted:
     sample = batches.total("Sampling", Sample.of)
     require_rows(len(sample))
-    dendrogram, assignments, tally, _ = _learn(settings, schema, sample, {}, batches)
+    dendrogram, assignments, tally, _ = _learn(
+        settings, schema, sample, Memory.of().after(sample), batches
+    )
     groups = cutting.cut(dendrogram, tally.counts, settings)
     return Model(settings, schema, dendrogram, by_size(groups, tally.counts), tally, assignments)
 
@@ -47,8 +50,8 @@ def update(model: Fitted, batches: Batches) -> Fitted:
         return replace(model, tally=model.tally + tally, assignments=assignments)
     earlier = stand_ins.of(model, sample.weights.sum())
     both = stand_ins.pooled([earlier.sample(), stand_ins.head_beside(sample, earlier)])
-    left_out = stand_ins.lasting_reasons(model)
-    learned, assignments, tally, _ = _learn(model.settings, model.schema, both, left_out, batches)
+    memory = Memory.of(model).after(sample)
+    learned, assignments, tally, _ = _learn(model.settings, model.schema, both, memory, batches)
     return _continued(model, learned, earlier, tally, assignments)
 
 
@@ -61,8 +64,8 @@ def merge(model: Fitted, other: Fitted) -> Fitted:
     learned = model.micro_clusters
     if not model.is_pinned:
         both = stand_ins.pooled([side.sample() for side in sides])
-        left_out = stand_ins.lasting_reasons(model) | stand_ins.lasting_reasons(other)
-        learned = _learn(model.settings, model.schema, both, left_out, InMemory(both.rows))[0]
+        memory = Memory.of(model, other)
+        learned = _learn(model.settings, model.schema, both, memory, InMemory(both.rows))[0]
     added = sides[1].recounted(learned)[0]
     if model.is_pinned:
         return replace(model, tally=model.tally + added, assignments=None)
@@ -81,15 +84,16 @@ def recut(model: Fitted, n_clusters: int) -> Fitted:
 
 
 def _learn(
-    settings: Any, schema: Schema, sample: Sample[Any], left_out: dict[str, str], batches: Batches
+    settings: Any, schema: Schema, sample: Sample[Any], memory: Memory, batches: Batches
 ) -> Pass:
     """Search the sample, assign all rows, and look again at those that are far from all."""
     progress.report("Learning")
     asked = settings.n_clusters
     wanted = asked if isinstance(asked, range | None) else range(asked, asked + 1)
-    make_space, left_out = space_maker(settings, schema, sample, left_out)
+    make_space, left_out = space_maker(settings, schema, sample, memory)
     fewest = fewest_rows(sample.copies.sum(), min(wanted or [1]))
-    facts = {"left_out": left_out, "constants": stand_ins.constants_of(sample.rows, left_out)}
+    constants = constants_of(sample.rows, left_out)
+    facts = {"left_out": left_out, "constants": constants, "rare_items": memory.sketch}
 
     def assigned(found: Found) -> Pass:
         with serial_blas():

@@ -10,6 +10,7 @@ from coterie.data.sample import Sample
 from coterie.data.schema import Schema
 from coterie.errors import DataError, some_of
 from coterie.methods.engine.space import Space
+from coterie.model.memory import Memory
 from coterie.model.settings import DefaultSettings
 
 SpaceMaker = Callable[[Sample[Any], int, int], Space]  # a sample, the fewest rows, the most drawn
@@ -28,9 +29,9 @@ def look_type(kind: str) -> Any:
 
 
 def space_maker(
-    settings: DefaultSettings, schema: Schema, sample: Sample[Any], left_out: dict[str, str]
+    settings: DefaultSettings, schema: Schema, sample: Sample[Any], memory: Memory
 ) -> tuple[SpaceMaker, dict[str, str]]:
-    """How to make spaces for this data, and the columns that are left out, these included."""
+    """How to make spaces for this data, and the columns that are left out."""
     emphasis = _emphasis(settings, schema)
     if settings.kind == "vectors":
         from coterie.methods.vectors.space import VectorSpace
@@ -39,12 +40,11 @@ def space_maker(
     if settings.kind == "sets":
         from coterie.methods.sets.space import SetSpace
 
-        return partial(
-            SetSpace, emphasis=emphasis, is_prose=schema.form == "text" and not schema.is_log
-        ), {}
+        is_prose = schema.form == "text" and not schema.is_log
+        return partial(SetSpace, emphasis=emphasis, is_prose=is_prose, admitted=memory.admitted), {}
     from coterie.methods.tables.space import TableSpace
 
-    left_out = _left_out(sample, settings.columns is not None, emphasis) | left_out
+    left_out = _left_out(sample, settings.columns is not None, emphasis) | memory.left_out
     names = [name for name in sample.rows.names if name not in left_out]
     if not names:
         reasons = [f"{name!r} {reason}" for name, reason in left_out.items()]
@@ -52,7 +52,7 @@ def space_maker(
             reasons = ["there is only 1 sample"]
         more = ", and so on" * (len(reasons) > 3)
         raise DataError(f"No column can form clusters: {'; '.join(reasons[:3])}{more}.")
-    return partial(TableSpace, names=names, emphasis=emphasis), left_out
+    return partial(TableSpace, names=names, emphasis=emphasis, earlier=memory.encoding), left_out
 
 
 def _left_out(sample: Sample[Any], are_chosen: bool, emphasis: dict[str, float]) -> dict[str, str]:

@@ -11,7 +11,6 @@ from coterie.data.hashing import splitmix
 from coterie.data.sample import Sample
 from coterie.data.table import MatrixTable, Table
 from coterie.data.tally import Tally
-from coterie.data.vocabulary import Vocabulary
 from coterie.kernels.groupby import count_by
 from coterie.kernels.threads import serial_blas
 from coterie.methods.engine.dendrogram import Dendrogram
@@ -97,23 +96,6 @@ def pooled(samples: list[Sample[Any]], evenly: bool = False) -> Sample[Any]:
         copies[order],
         origins=None if evenly else origins[order].clip(-1),
     )
-
-
-def constants_of(rows: Any, left_out: dict[str, str]) -> dict[str, Vocabulary]:
-    """The one value of each constant column, against which later values can differ."""
-    from coterie.methods.tables.columns import CONSTANT
-
-    names = (name for name, reason in left_out.items() if reason == CONSTANT)
-    firsts = (rows.columns[name].take(np.zeros(1, int)).as_kind("category") for name in names)
-    return {first.name: first.categories.take(first.values) for first in firsts}
-
-
-def lasting_reasons(model: Model[Dendrogram[Any]]) -> dict[str, str]:
-    """The columns that stay left out, since the model knows nothing of their earlier values."""
-    from coterie.methods.tables.columns import EMPTY
-
-    left_out, constants = model.micro_clusters.left_out, model.micro_clusters.constants
-    return {name: why for name, why in left_out.items() if name not in constants and why != EMPTY}
 
 
 def _in_schema(rows: Table, model: Model[Dendrogram[Any]]) -> Table:

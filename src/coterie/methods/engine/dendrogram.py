@@ -5,8 +5,10 @@ from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 import numpy as np
+from msgspec import field
 from msgspec.structs import replace
 
+from coterie.data.sketch import Sketch
 from coterie.data.state import require, require_array
 from coterie.data.vocabulary import Vocabulary
 from coterie.kernels.agglomeration import cut
@@ -35,6 +37,7 @@ class Dendrogram(MicroClusters, Generic[L]):
     score: Trend
     left_out: dict[str, str] = {}  # noqa: RUF012 (the reason, by column)
     constants: dict[str, Vocabulary] = {}  # noqa: RUF012 (the value of each constant column)
+    rare_items: Sketch = field(default_factory=Sketch.empty)  # their counts, for updates
     keeps_far: bool = False  # every row that holds anything gets a cluster
 
     def __post_init__(self) -> None:

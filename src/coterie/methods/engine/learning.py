@@ -17,7 +17,6 @@ from coterie.methods.engine.subsampling import WORKING_ROWS
 
 ROWS_PER_CLUSTER = 16  # that are drawn when there are too many clusters for the working rows
 ROWS_PER_MICRO_CLUSTER = 5
-CONVINCING_ROWS = 800  # if so many show nothing inside a group, it needs few micro-clusters
 FEWEST_MICRO_CLUSTERS = 32  # room to cut finer, even where there is nothing finer to find
 
 MakeSpace = Callable[[int], Space]  # from the number of rows to draw
@@ -79,16 +78,9 @@ def _micro_clusters(
     """Each working row's micro-cluster, numbered cluster by cluster, and the merges of those."""
     kept = found.labels >= 0
     points, clusters = points[kept], found.labels[kept]
-    if (origins := space.origins[kept]).max() >= 0:
-        # An earlier micro-cluster stays whole, or each update would blur what the last one knew.
-        wholes = np.where(
-            origins < 0, -1 - np.arange(len(origins)), origins * found.n_clusters + clusters
-        )
-        whole_of = np.unique(wholes, return_inverse=True)[1]
-        points = mean_by(whole_of, points)[whole_of]
     count = min(len(points) // ROWS_PER_MICRO_CLUSTER, space.most_micro_clusters)
     count = max(count, found.n_clusters * 3 // 2)
-    if found.is_settled and space.count >= CONVINCING_ROWS:
+    if found.is_settled and space.is_ample:
         count = min(count, found.n_clusters * (2 if space.has_valleys else 1))
     groups, splits = bisect(points, clusters, max(count, FEWEST_MICRO_CLUSTERS), space.fewest)
     cluster_of = np.zeros(groups.max() + 1, np.int32)

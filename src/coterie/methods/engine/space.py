@@ -10,6 +10,7 @@ from coterie.methods.engine.looks import Look
 from coterie.methods.engine.peaks import Density
 from coterie.methods.engine.subsampling import Draw, rounded
 
+CONVINCING_ROWS = 800
 FEWEST_ROWS = 5  # fewer odd rows are no cluster, and no model holds a summary of fewer
 
 
@@ -62,6 +63,11 @@ class Space(ABC):
     @abstractmethod
     def look(self, found: Found, micro_clusters: np.ndarray, points: np.ndarray) -> Look:
         """The rule that assigns rows as these labels do, from their `assigned_points`."""
+
+    @property
+    def is_ample(self) -> bool:
+        """Whether a group in which these rows show nothing needs only a few micro-clusters."""
+        return self.count >= CONVINCING_ROWS
 
     @cached_property
     def is_featureless(self) -> bool:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from coterie.data.baskets import Baskets
 from coterie.data.sample import Sample
 from coterie.errors import DataError
-from coterie.kernels.groupby import quantile_by
+from coterie.kernels.groupby import mean_by, quantile_by
 from coterie.kernels.pca import principal_axes, unit_rows
 from coterie.methods.engine.dependence import MOST_INDICATORS, MOST_ROWS, is_independent
 from coterie.methods.engine.found import Found
@@ -63,6 +63,7 @@ class SetSpace(Space):
         most: int,
         emphasis: Mapping[str, float],
         is_prose: bool,
+        admitted: np.ndarray,
     ) -> None:
         if not sample.rows.n_cells:
             raise DataError("Every row is empty, so there is nothing to cluster by.")
@@ -72,7 +73,7 @@ class SetSpace(Space):
         self.sample = sample = sample.head(max(affordable, most))
         drawn = draw(sample, sample.hashes[: 2 * most], most, shows_copies=True)
         self.known = Vectoriser.learn(
-            sample.rows, sample.copies, sample.weights, fewest, emphasis, power
+            sample.rows, sample.copies, sample.weights, fewest, emphasis, power, admitted
         )
         if not len(self.known.items):
             raise DataError(
@@ -86,6 +87,10 @@ class SetSpace(Space):
         self.has_flags = len(self.linking.items) <= FEW_ITEMS
         self.has_short_rows = bool(np.median(self.rows.lengths) <= SHORT) and not self.has_flags
         self.is_odd = np.diff(self.vectors.indptr) == 0
+
+    @property
+    def is_ample(self) -> bool:
+        return not self.is_exhaustive or self.linked is not self.rows
 
     @cached_property
     def nodes(self) -> tuple[np.ndarray, np.ndarray]:
@@ -108,6 +113,15 @@ class SetSpace(Space):
 
     def compact_points(self, n_clusters: int) -> np.ndarray:
         return unit_rows(self._components[:, : max(n_clusters, 2)])
+
+    def assigned_points(self, found: Found) -> np.ndarray:
+        """The stand-ins of one micro-cluster differ only by chance, so they stay together."""
+        if self.origins.max() < 0:
+            return self.points
+        own = -1 - np.arange(self.count)
+        wholes = self.origins * (found.n_clusters + 1) + found.labels + 1
+        whole_of = np.unique(np.where(self.origins < 0, own, wholes), return_inverse=True)[1]
+        return mean_by(whole_of, self.points)[whole_of]
 
     def is_plain(self, rows: np.ndarray | slice) -> bool:
         chosen = np.arange(self.count)[rows][:MOST_ROWS]

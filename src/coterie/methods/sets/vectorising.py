@@ -1,7 +1,7 @@
 """Rows of items as tf-idf vectors, and groups of them as profiles."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -29,8 +29,12 @@ class Vectoriser(NamedTuple):
         fewest: int,
         emphasis: Mapping[str, float],
         power: float,
+        admitted: np.ndarray | None = None,
     ) -> "Vectoriser":
-        """Over the items that `fewest` rows hold, where row `r` has `copies[r]`."""
+        """Over the items that `fewest` rows hold, where row `r` has `copies[r]`.
+
+        One row is enough for an item whose hash is `admitted`.
+        """
         lengths = rows.lengths
 
         def holders(amounts: np.ndarray) -> np.ndarray:
@@ -39,7 +43,10 @@ class Vectoriser(NamedTuple):
                 amounts[0] if each is None else 1
             )
 
-        kept = np.flatnonzero(holders(copies) >= fewest)
+        needed: Any = fewest
+        if admitted is not None and len(admitted):
+            needed = np.where(np.isin(rows.items.hashes, admitted), 1, fewest)
+        kept = np.flatnonzero(holders(copies) >= needed)
         shares, items = holders(weights)[kept] / weights.sum(), rows.items.take(kept)
         idf = np.log1p(1 / shares.clip(1e-12)) ** power
         idf = np.append(idf, UNKNOWN * (idf @ shares) / max(shares.sum(), 1e-12))

@@ -22,6 +22,7 @@ MOST_STEPS = 32  # between the values of a column that is kept on its grid in an
 WILD = 5.0, 3.0
 SKEWED = 5.0  # an amount's values lie this many times sparser in its top third than in its lowest
 FEWEST_SKEWED = 100  # values from which a skew can be told from chance
+DRIFT = 1.5  # the factor by which a deviation must change for an update to scale its column anew
 STEEPEST = 60.0  # the largest exponent that fits a float32 with room to spare
 
 
@@ -55,7 +56,9 @@ class Encoding(State):
             require(len(grid), "a value in each grid")
 
     @classmethod
-    def learn(cls, rows: Table, names: Sequence[str], fewest: int) -> Self:
+    def learn(
+        cls, rows: Table, names: Sequence[str], fewest: int, earlier: Self | None = None
+    ) -> Self:
         """A category that fewer than `fewest` rows hold is not kept, and so is like no other."""
         ranks, ticks, categories = {}, {}, {}
         is_plain = isinstance(rows, MatrixTable) and not np.isnan(rows.matrix.min(initial=0))
@@ -78,7 +81,29 @@ class Encoding(State):
                 grids[numbers[place]] = grid[counts >= fewest]
         whole = tuple(compress(numbers, ~(ordered > np.floor(ordered)).any(axis=1)))
         scaling = _scaling(values, ordered)
+        if earlier is not None:
+            earlier._lend_scales(scaling, values, [n if n not in ranks else None for n in numbers])
         return cls(numbers, *scaling, categories, ranks, ticks, grids, whole=whole)
+
+    def _lend_scales(
+        self, scaling: tuple[np.ndarray, ...], values: np.ndarray, names: Sequence[str | None]
+    ) -> None:
+        """In place, for the columns that they still suit.
+
+        Stand-ins have thin tails, so scales that were learned from them would shrink each time.
+        """
+        place_of = {name: at for at, name in enumerate(self.numbers) if name not in self.ranks}
+        theirs = np.array([at for at, name in enumerate(names) if name in place_of], int)
+        ours = [place_of[name] for name in names if name in place_of]
+        own = self.centres[ours], self.scales[ours], self.fences[:, ours]
+        features = Bending.of(*own)(values.take(theirs, axis=1))[0]
+        is_missing = np.isnan(features)
+        features[is_missing] = 0
+        variances = features.var(axis=0) / (1 - is_missing.mean(axis=0)).clip(1e-9)
+        suits = (variances > DRIFT**-2) & (variances < DRIFT**2)
+        suits &= np.mean(np.abs(features) > self.wild[0], axis=0) < BULK
+        for target, source in zip(scaling, own, strict=True):
+            target[..., theirs[suits]] = source[..., suits]
 
     @cached_property
     def names(self) -> tuple[str, ...]:

@@ -76,6 +76,7 @@ class TableSpace(Space):
         most: int,
         names: Sequence[str],
         emphasis: Mapping[str, float],
+        earlier: Encoding | None = None,
     ) -> None:
         if sample.is_whole:
             names, keys = canonical_keys(sample.rows, names)
@@ -83,7 +84,7 @@ class TableSpace(Space):
             keys = sample.hashes[: 2 * most]
         super().__init__(draw(sample, keys, most, _lies_on_grid(sample.rows, names)), fewest)
         scaled = slice(max(SCALED_CELLS // len(names), FEWEST_SCALED))
-        self.encoding = Encoding.learn(self.rows.take(scaled), names, fewest)
+        self.encoding = Encoding.learn(self.rows.take(scaled), names, fewest, earlier)
         self.given = self.encoding.encode(self.rows)
         self.features = prepare.completed(self.given, self.keys, self.encoding)
         self.is_odd = self.encoding.is_wild(self.features) | np.isnan(self.given).all(axis=1)

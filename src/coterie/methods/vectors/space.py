@@ -68,5 +68,7 @@ class VectorSpace(Space):
         products = sizes * (1 + squares - distances**2 * (sizes - 1) / (sizes + 1)) / 2
         others = np.sqrt((sizes * sizes * squares - 2 * products + 1).clip(1e-9))
         cosines = (products - 1) / others * (sizes > 1)
-        floor = -1 if found.structure == "none" else NEAR * np.median(cosines)
+        real = cosines[self.origins[micro_clusters >= 0] < 0]  # stand-ins lie closer than those
+        typical = min(np.median(each) for each in (cosines, real) if len(each))
+        floor = -1 if found.structure == "none" else NEAR * typical
         return replace(look, radii=np.sqrt(1 + lengths * (lengths - 2 * floor), dtype=np.float32))
