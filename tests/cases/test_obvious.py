@@ -65,3 +65,13 @@ def test_one_row_less_keeps_the_segments_of_a_continuum():
     rows = CASES["related_amounts"](np.random.default_rng(2))[0]
     counts = [coterie.cluster(np.delete(rows, gone, axis=0)).n_clusters_ for gone in range(5)]
     assert counts == [coterie.cluster(rows).n_clusters_] * 5
+
+
+@pytest.mark.parametrize("kind", ["vectors", "table"])
+@pytest.mark.parametrize("n_distinct", [2, 3, 6])
+def test_copies_of_a_few_rows_are_as_many_clusters(kind, n_distinct):
+    random = np.random.default_rng(n_distinct)
+    for n_rows in 85, 301, 1003:
+        truth = random.integers(n_distinct, size=n_rows)
+        labels = coterie.cluster(random.normal(size=(n_distinct, 26))[truth], kind=kind).labels_
+        assert len(set(labels)) == len(set(zip(labels, truth, strict=True))) == n_distinct

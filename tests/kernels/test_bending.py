@@ -15,9 +15,9 @@ def test_the_scale_is_linear_between_fences_and_logarithmic_beyond(n_rows, width
     values[random.random(values.shape) < 0.1] = np.nan
     straight = (values - centres) / scales
     beyond = straight - straight.clip(low, high)
-    expected = straight - beyond + np.copysign(bend * np.log1p(abs(beyond) / bend), beyond)
+    expected = straight.clip(low, high) + np.copysign(bend * np.log1p(abs(beyond) / bend), beyond)
     features, is_extreme = Bending.of(centres, scales, fences).in_float32()(values)
-    np.testing.assert_allclose(features, expected, rtol=5e-5, atol=5e-5)
+    np.testing.assert_allclose(features, expected, rtol=1e-5, atol=3e-5)
     assert not is_extreme
 
 

@@ -17,7 +17,7 @@ from coterie.kernels.threads import serial_blas
 from coterie.methods.engine import learning
 from coterie.methods.engine.dendrogram import Dendrogram
 from coterie.methods.engine.found import Found
-from coterie.methods.engine.space import fewest_rows
+from coterie.methods.engine.space import CONVINCING_ROWS, fewest_rows
 from coterie.model import cutting, stand_ins
 from coterie.model.memory import Memory, constants_of
 from coterie.model.model import Model, assign_rows
@@ -92,8 +92,8 @@ def _learn(
     wanted = asked if isinstance(asked, range | None) else range(asked, asked + 1)
     make_space, left_out = space_maker(settings, schema, sample, memory)
     fewest = fewest_rows(sample.copies.sum(), min(wanted or [1]))
-    constants = constants_of(sample.rows, left_out)
-    facts = {"left_out": left_out, "constants": constants, "rare_items": memory.sketch}
+    facts: dict[str, Any] = {"left_out": left_out, "constants": constants_of(sample.rows, left_out)}
+    facts |= {"fewest": fewest, "rare_items": memory.sketch}
 
     def assigned(found: Found) -> Pass:
         with serial_blas():
@@ -102,6 +102,9 @@ def _learn(
 
     with serial_blas():
         search = learning.first_search(partial(make_space, sample, fewest), min(wanted or [1]))
+        earlier = memory.dendrogram
+        if earlier and earlier.has_segments and search.space.count >= CONVINCING_ROWS:
+            search.space.continue_segments(earlier.looks[0])
         found = search.beyond_doubt if wanted and len(wanted) == 1 else search.clusters()
     # A far group counts towards a requested number only once no other group is left to part.
     seen = None

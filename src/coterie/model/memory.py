@@ -15,12 +15,12 @@ from coterie.methods.engine.space import FEWEST_ROWS
 from coterie.model.model import Model
 
 SKETCHED_ROWS = 8_192  # an item that is rare among more rows will hardly matter later
-SCALING_ROWS = 100  # scales from fewer rows are learned anew
+TRUSTED_ROWS = 100  # scales and segments from fewer rows are learned anew
 
 
 class Memory(NamedTuple):
     left_out: dict[str, str]  # the columns of whose earlier values nothing is known
-    encoding: Any  # of a table, if its scales are worth keeping
+    dendrogram: Dendrogram[Any] | None  # the largest model's, if it saw enough rows to go by
     admitted: np.ndarray  # the hashes of the items that enough rows have held, in all batches
     sketch: Sketch  # of the others
 
@@ -35,21 +35,16 @@ class Memory(NamedTuple):
             for name, reason in each.left_out.items()
             if name not in each.constants and reason != EMPTY
         }
-        largest = max(models, key=lambda model: model.tally.counts.sum(), default=None)
-        encoding, hashes = None, [np.empty(0, np.uint64)]
-        if (
-            largest
-            and largest.schema.kind == "table"
-            and largest.tally.counts.sum() >= SCALING_ROWS
-        ):
-            encoding = largest.micro_clusters.looks[0].encoding
-        for model in models:
-            # The items of a tiny model, or of format 1, may be those of single rows.
-            is_sound = model.tally.counts.sum() >= 4 * FEWEST_ROWS and model.structure is not None
-            if model.schema.kind == "sets" and is_sound and model.settings.n_clusters is None:  # type: ignore[attr-defined]
-                hashes.append(model.micro_clusters.looks[0].items.hashes)
+        sizes = {model: model.tally.counts.sum() for model in models}
+        trusted = [model for model in models if sizes[model] >= TRUSTED_ROWS]
+        largest = max(trusted, key=sizes.__getitem__).micro_clusters if trusted else None
+        hashes = [
+            model.micro_clusters.looks[0].items.hashes
+            for model in models
+            if model.schema.kind == "sets" and model.micro_clusters.fewest == FEWEST_ROWS
+        ]
         sketch = reduce(add, (each.rare_items for each in learned), Sketch.empty())
-        return cls(left_out, encoding, np.concatenate(hashes), sketch)
+        return cls(left_out, largest, np.concatenate([np.empty(0, np.uint64), *hashes]), sketch)
 
     def after(self, sample: Sample[Any]) -> "Memory":
         """Once the items of these real rows are counted."""

@@ -52,7 +52,8 @@ def space_maker(
             reasons = ["there is only 1 sample"]
         more = ", and so on" * (len(reasons) > 3)
         raise DataError(f"No column can form clusters: {'; '.join(reasons[:3])}{more}.")
-    return partial(TableSpace, names=names, emphasis=emphasis, earlier=memory.encoding), left_out
+    scales = memory.dendrogram.looks[0].encoding if memory.dendrogram else None
+    return partial(TableSpace, names=names, emphasis=emphasis, scales=scales), left_out
 
 
 def _left_out(sample: Sample[Any], are_chosen: bool, emphasis: dict[str, float]) -> dict[str, str]:

@@ -37,6 +37,7 @@ class Dendrogram(MicroClusters, Generic[L]):
     score: Trend
     left_out: dict[str, str] = {}  # noqa: RUF012 (the reason, by column)
     constants: dict[str, Vocabulary] = {}  # noqa: RUF012 (the value of each constant column)
+    fewest: int = 1  # rows that each stored item and micro-cluster stands for
     rare_items: Sketch = field(default_factory=Sketch.empty)  # their counts, for updates
     keeps_far: bool = False  # every row that holds anything gets a cluster
 
@@ -75,6 +76,11 @@ class Dendrogram(MicroClusters, Generic[L]):
                 places = look.assign(rows.take(left), is_last)
                 found[left] = np.where(places < 0, -1, places + offset)
         return found
+
+    @property
+    def has_segments(self) -> bool:
+        """Whether compact segments of a continuum were found."""
+        return self.verdict == "continuum" and self.looks[0].n_hubs <= self.n_found
 
     def followed_by(self, other: "Dendrogram[L]") -> "Dendrogram[L]":
         """With a later look. Its clusters are small, so they are the first to join another."""

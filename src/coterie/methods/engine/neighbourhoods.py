@@ -56,10 +56,20 @@ class Neighbourhoods:
 
         return thread_map(descend, range(n_resamples))
 
+    @cached_property
+    def _candidates(self) -> np.ndarray:
+        """The stand-ins of one micro-cluster would form a clique, so most go to the back."""
+        neighbours, origins = self.widest.neighbours, self.space.origins[self.firsts]
+        if origins.max() < 0 or not self.space.has_valleys:
+            return neighbours
+        is_fellow = (origins[neighbours] == origins[:, None]) & (origins[:, None] >= 0)
+        is_fellow &= is_fellow.cumsum(axis=1) > 1
+        return np.take_along_axis(neighbours, is_fellow.argsort(axis=1, kind="stable"), axis=1)
+
     def _resampled(self, seed: int) -> Graph:
         """The graph of a subsample. Nodes left out still name neighbours, and so get a label."""
         if seed not in self._graphs:
-            neighbours = self.widest.neighbours
+            neighbours = self._candidates
             degree = max(round(RESAMPLED_DEGREES[seed] * neighbours.shape[1]), 2)
             is_dropped = uniform(self._keys, 2 * seed + 2) > KEPT
             self._graphs[seed] = Graph.shared_neighbours(neighbours, degree, is_dropped)

@@ -17,6 +17,7 @@ from coterie.methods.interface import Structure
 
 IN_VALLEYS = 0.6  # the share of the borders that run through valleys, where clusters are groups
 COMPACT_VOTES = 6  # beside twelve of the graph, when the number is given
+HYSTERESIS = 0.06  # more agreement, for communities to replace an earlier model's segments
 HANDFUL = 6  # segments, for that case
 FEW_SEGMENTS = (2, 3, 4, 5, 6, 8)
 
@@ -60,11 +61,12 @@ class Search:
             return self._best_separated()
         votes = filter(None, map(self._voted, self.space.resolutions))
         voted = max(votes, key=_agreement, default=None)
-        if voted and _agreement(voted) > self.space.needed_agreement:
+        earlier = 0 if self.space.earlier is None else int(self.space.earlier.max()) + 1
+        if voted and _agreement(voted) > self.space.needed_agreement + HYSTERESIS * (earlier > 0):
             return voted._replace(structure=self._verdict(voted.labels))
         rows = self.space.weighed_rows
         points, keys = self.space.compact_points(1)[rows], self.space.keys[rows]
-        return self._segments(segments.worthwhile_count(points, keys))
+        return self._segments(segments.worthwhile_count(points, keys, earlier))
 
     def _best_separated(self) -> Found:
         """With no density to go by, each candidate is judged by the edges that it cuts."""
@@ -120,7 +122,7 @@ class Search:
         space = self.space
         points = space.compact_points(count)
         labels, halves = segments.segments(
-            points, space.keys, count, space.weighed_rows, space.fewest
+            points, space.keys, count, space.weighed_rows, space.fewest, space.earlier
         )
         refined = space.refined(labels)
         labels = labels if refined.max() < labels.max() else refined

@@ -2,22 +2,24 @@
 
 import numpy as np
 
-from coterie.kernels.groupby import renumbered
+from coterie.kernels.groupby import mean_by, renumbered
 from coterie.kernels.kmeans import inertia, lloyd, nearest_centre, seeded_centres
 from coterie.methods.engine.subsampling import uniform
 
 COUNTS = range(3, 9)  # two say little, and nobody presents more than eight
 PRICE = 0.05  # the share of the variance that each segment must explain
+LOYALTY = 0.01  # the share that other segments must gain to replace those of an earlier model
 HALVES = 8
 HALF_ROWS = 600  # enough to tell a good start from a bad one
 STARTS, QUICK_STARTS = 2, 4  # on each half, and for a draft
 SLIVER = 0.03  # of the mean size
 ROUNDS = 12  # on a half; three times as many on all rows
+LOYAL_ROUNDS = 2  # from earlier segments; with more, they would wander where all are as good
 
 Fit = tuple[np.ndarray, np.ndarray]  # labels and means
 
 
-def worthwhile_count(points: np.ndarray, keys: np.ndarray) -> int:
+def worthwhile_count(points: np.ndarray, keys: np.ndarray, earlier: int = 0) -> int:
     """The number of segments after which one more explains too little of the variance.
 
     That share hardly moves from sample to sample, where an estimate of stability would.
@@ -27,6 +29,7 @@ def worthwhile_count(points: np.ndarray, keys: np.ndarray) -> int:
     seedings = _seedings(points, keys, max(COUNTS))
     for count in COUNTS:
         worth[count] = -inertia(*_quick_fit(points, seedings, count)) / total - PRICE * count
+        worth[count] += LOYALTY * (count == earlier)
     return max(worth, key=worth.__getitem__)
 
 
@@ -45,8 +48,9 @@ def _quick_fit(points: np.ndarray, seedings: list[np.ndarray], count: int) -> Fi
 
 
 def segments(
-    points: np.ndarray, keys: np.ndarray, count: int, fitted: np.ndarray, fewest: int
-) -> tuple[np.ndarray, list[np.ndarray]]:
+    points: np.ndarray, keys: np.ndarray, count: int, fitted: np.ndarray, fewest: int,
+    earlier: np.ndarray | None = None,
+) -> tuple[np.ndarray, list[np.ndarray]]:  # fmt: skip
     """The best k-means partition that was found, and what each half-sample gives instead.
 
     A fit that spends a segment on a few outliers counts only if every fit does.
@@ -69,6 +73,10 @@ def segments(
         half = usable[drawn]
         starts = (seeded_centres(half, count, uniform(keys[drawn], seed)) for seed in seeds[1:])
         halves.append(best_of([lloyd(half, centres, ROUNDS) for centres in starts]))
-    refits = [lloyd(usable, centres, 3 * ROUNDS) for _, centres in halves]
-    labels = [renumbered(nearest_centre(points, fit[1])) for fit in (best_of(refits), *halves)]
+    best = best_of([lloyd(usable, centres, 3 * ROUNDS) for _, centres in halves])
+    if earlier is not None and earlier.max() + 1 == count:
+        moved = lloyd(usable, mean_by(earlier + 1, points)[1:], LOYAL_ROUNDS)
+        slack = LOYALTY * float(usable.var(axis=0).sum()) * len(usable)
+        best = moved if inertia(*moved) < inertia(*best) + slack else best
+    labels = [renumbered(nearest_centre(points, fit[1])) for fit in (best, *halves)]
     return labels[0], labels[1:]

@@ -33,6 +33,7 @@ class Space(ABC):
     detail = 0.0  # with no valleys: the power of the entropy by which finer clusters gain
     doubt = 0.0  # and the power of its resamples' agreement, by which a consensus loses
     most_micro_clusters = 512
+    earlier: np.ndarray | None = None  # in an update of compact segments, each row's so far
 
     def __init__(self, draw: Draw, fewest: int) -> None:
         (
@@ -96,6 +97,20 @@ class Space(ABC):
     def strays(self, labels: np.ndarray, density: Density) -> np.ndarray:
         """Which rows lie outside their group."""
         return density.strays(labels)
+
+    def projected(self, features: np.ndarray, projection: np.ndarray) -> np.ndarray:
+        """Copies get the very same point, where BLAS would round each by its place."""
+        points, firsts = features @ projection, np.zeros(self.positions.max() + 1, int)
+        firsts[self.positions] = np.arange(self.count)
+        copies = np.flatnonzero(firsts[self.positions] != np.arange(self.count))
+        originals = firsts[self.positions[copies]]
+        is_equal = (features[copies] == features[originals]).all(axis=1)
+        points[copies[is_equal]] = points[originals[is_equal]]
+        return points
+
+    def continue_segments(self, look: Look) -> None:
+        """Prefer the compact segments of this look to others that are about as good."""
+        self.earlier = np.append(look.hub_of, -1)[look.assign(self.rows, True, to_hubs=True)]
 
     def at_a_glance(self) -> np.ndarray | None:
         """Each row's group, if a cheap look leaves no doubt of that."""

@@ -105,6 +105,21 @@ class Encoding(State):
         for target, source in zip(scaling, own, strict=True):
             target[..., theirs[suits]] = source[..., suits]
 
+    def carried_over(self, earlier: Self, projection: np.ndarray) -> np.ndarray | None:
+        """A projection of the earlier features for these, unless what it rests on has changed."""
+        if (set(self.numbers), set(self.flags)) != (set(earlier.numbers), set(earlier.flags)):
+            return None
+        place_of = {name: at for at, name in enumerate(earlier.numbers)}
+        sources = np.full(self.width, -1)
+        sources[: len(self.numbers)] = places = [place_of[name] for name in self.numbers]
+        sources[: len(self.numbers)][self.scales != earlier.scales[places]] = -1
+        for name, flags in self.flags.items():
+            codes = earlier.categories[name].find(self.categories[name])
+            sources[flags] = np.where(codes < 0, -1, earlier.flags[name].start + codes)
+        carried = projection[sources] * (sources >= 0)[:, None]
+        is_whole = np.square(carried).sum() > (1 - BULK) * np.square(projection).sum()
+        return carried if is_whole and carried.shape[1] <= self.width else None
+
     @cached_property
     def names(self) -> tuple[str, ...]:
         return (*self.numbers, *self.categories)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from math import log
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -69,6 +70,8 @@ def canonical_keys(rows: Table, names: Sequence[str]) -> tuple[list[str], np.nda
 
 
 class TableSpace(Space):
+    _earlier_projection: np.ndarray | None = None
+
     def __init__(
         self,
         sample: Sample[Table],
@@ -76,7 +79,7 @@ class TableSpace(Space):
         most: int,
         names: Sequence[str],
         emphasis: Mapping[str, float],
-        earlier: Encoding | None = None,
+        scales: Encoding | None = None,
     ) -> None:
         if sample.is_whole:
             names, keys = canonical_keys(sample.rows, names)
@@ -84,7 +87,7 @@ class TableSpace(Space):
             keys = sample.hashes[: 2 * most]
         super().__init__(draw(sample, keys, most, _lies_on_grid(sample.rows, names)), fewest)
         scaled = slice(max(SCALED_CELLS // len(names), FEWEST_SCALED))
-        self.encoding = Encoding.learn(self.rows.take(scaled), names, fewest, earlier)
+        self.encoding = Encoding.learn(self.rows.take(scaled), names, fewest, scales)
         self.given = self.encoding.encode(self.rows)
         self.features = prepare.completed(self.given, self.keys, self.encoding)
         self.is_odd = self.encoding.is_wild(self.features) | np.isnan(self.given).all(axis=1)
@@ -229,13 +232,20 @@ class TableSpace(Space):
     @cached_property
     def points(self) -> np.ndarray:
         smooth = prepare.dequantised(self.features, self.margins.steps, self.noise, self.encoding)
-        return smooth @ self._projection
+        return self.projected(smooth, self._projection)
 
     def _compact_projection(self, n_clusters: int) -> np.ndarray:
+        if self._earlier_projection is not None:
+            return self._earlier_projection
         return np.ascontiguousarray(self._principal[:, : max(COMPACT_AXES, n_clusters)])
 
+    def continue_segments(self, look: Any) -> None:
+        super().continue_segments(look)
+        if (self.emphasis == 1).all():
+            self._earlier_projection = self.encoding.carried_over(look.encoding, look.projection)
+
     def compact_points(self, n_clusters: int) -> np.ndarray:
-        return self.features @ self._compact_projection(n_clusters)
+        return self.projected(self.features, self._compact_projection(n_clusters))
 
     @property
     def needed_agreement(self) -> float:  # type: ignore[override]
@@ -250,7 +260,7 @@ class TableSpace(Space):
         return self._compact_projection(found.n_clusters) if found.is_compact else self._projection
 
     def assigned_points(self, found: Found) -> np.ndarray:
-        return self.features @ self._assigning(found)
+        return self.projected(self.features, self._assigning(found))
 
     def look(self, found: Found, micro_clusters: np.ndarray, points: np.ndarray) -> Look:
         projection = np.ascontiguousarray(self._assigning(found))

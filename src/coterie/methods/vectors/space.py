@@ -41,7 +41,7 @@ class VectorSpace(Space):
 
     @cached_property
     def _components(self) -> np.ndarray:
-        return self.features @ self._axes
+        return self.projected(self.features, self._axes)
 
     @cached_property
     def points(self) -> np.ndarray:
