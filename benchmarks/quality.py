@@ -50,8 +50,8 @@ def _scores(family: str) -> pd.DataFrame:
             told.append(coterie.cluster(some, data.n_classes(truth[kept])).labels_)
         truths = [truth[kept] for kept in drawn]
         scores[name] = {
-            "free": np.mean(list(map(data.score, truths, free))),
-            "told": np.mean(list(map(data.score, truths, told))),
+            "free": np.mean(list(map(data.score, truths, free, strict=True))),
+            "told": np.mean(list(map(data.score, truths, told, strict=True))),
             "steadiness": steadiness(drawn, free),
             "seconds": min(seconds),
             "classes": data.n_classes(truth),

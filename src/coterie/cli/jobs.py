@@ -145,7 +145,7 @@ def compare(
     outputs.show(as_json(comparison.frame()) if outputs.json else comparison_text(comparison))
 
 
-def _loaded(path: Path, outputs: Outputs) -> "Model[Any]":
+def _loaded(path: Path, outputs: Outputs) -> Model[Any]:
     from coterie.model.file import load
 
     outputs.check([path])
@@ -155,7 +155,7 @@ def _loaded(path: Path, outputs: Outputs) -> "Model[Any]":
     return model
 
 
-def _save(model: "Model[Any]", path: Path | None) -> None:
+def _save(model: Model[Any], path: Path | None) -> None:
     from coterie.model.file import save
 
     if path is not None:
@@ -166,10 +166,10 @@ def _save(model: "Model[Any]", path: Path | None) -> None:
 def _opened(
     files: list[str],
     reading: dict[str, Any],
-    model: "Model[Any] | None",
+    model: Model[Any] | None,
     outputs: Outputs,
     scheduler: str | None = None,
-) -> Iterator[tuple["Source", Any]]:
+) -> Iterator[tuple[Source, Any]]:
     """The source, and its rows in the form that estimators take, read as the model's were."""
     with showing_progress():
         from coterie.files.options import ReadOptions

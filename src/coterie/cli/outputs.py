@@ -65,7 +65,7 @@ class Outputs:
     def _takes_standard_output(self) -> bool:
         return any(str(path) in STANDARD_OUTPUT for path in (self.labels, self.model, self.report))
 
-    def write(self, summary: "Summary", source: "Source | None", data: Any) -> str:
+    def write(self, summary: Summary, source: Source | None, data: Any) -> str:
         """Write the labels and the report, and return what to print. `data` are `source`'s rows."""
         model = summary.model
         needs_rules = (self.sql and not self.exact) or self.report or self.answer == "importance"
@@ -80,11 +80,11 @@ class Outputs:
 
     def write_labels(
         self,
-        model: "Model[Any]",
-        source: "Source",
+        model: Model[Any],
+        source: Source,
         data: Any,
         labels: Any,
-        summary: "Summary | None" = None,
+        summary: Summary | None = None,
     ) -> None:
         from coterie.files.labels import labelled_frames, write_labels
 
@@ -103,7 +103,7 @@ class Outputs:
         rows = Sheet("Rows", labelled_frames(source, labels, **more), is_data=True)
         write_workbook([rows, *summary_sheets(summary, data)], path)
 
-    def _extra(self, model: "Model[Any]", data: Any) -> dict[str, Any]:
+    def _extra(self, model: Model[Any], data: Any) -> dict[str, Any]:
         if self.explain:
             from coterie.explain.reasons import explain_rows
 
@@ -115,7 +115,7 @@ class Outputs:
             return {"confidence": confidences(model, data)}
         return {}
 
-    def _text(self, summary: "Summary", data: Any) -> str:
+    def _text(self, summary: Summary, data: Any) -> str:
         model = summary.model
         if self.answer:
             from coterie.explain.profile import profile
@@ -148,7 +148,7 @@ class Outputs:
         print(text.encode(encoding, errors).decode(encoding), file=stream, flush=True)
 
 
-def as_json(frame: "pl.DataFrame") -> str:
+def as_json(frame: pl.DataFrame) -> str:
     return json.dumps(frame.to_dicts(), indent=2)
 
 

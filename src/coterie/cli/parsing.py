@@ -1,14 +1,11 @@
 """Options whose values have parts."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from typer import BadParameter
 
-T = TypeVar("T")
 
-
-def _parsed(read: Callable[[], T], flag: str, text: str, example: str) -> T:
+def _parsed[T](read: Callable[[], T], flag: str, text: str, example: str) -> T:
     try:
         return read()
     except ValueError:

@@ -161,7 +161,7 @@ class Baskets:
     def _item_counts(self) -> np.ndarray:
         return count_by(self.indices, len(self.items))[:-1]
 
-    def followed_by(self, other: "Baskets") -> Self:
+    def followed_by(self, other: Baskets) -> Self:
         items, positions = self.items.union(other.items)
         return replace(
             self,

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
 from operator import add
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from coterie.data.spool import Spool
 from coterie.errors import RowError
 from coterie.kernels.threads import one_ahead, thread_map
 
-Summary = TypeVar("Summary")
 Find = Callable[[Any], np.ndarray]  # an int32 for each row
 ColumnOf = Callable[[Any, int], np.ndarray]
 
@@ -28,7 +27,7 @@ class LazyLabels(Protocol):
 
     def __array__(self) -> np.ndarray: ...
 
-    def map_blocks(self, change: Find, /, dtype: Any) -> "LazyLabels": ...
+    def map_blocks(self, change: Find, /, dtype: Any) -> LazyLabels: ...
 
 
 Labels = np.ndarray | LazyLabels
@@ -48,17 +47,17 @@ class Batches(ABC):
         return self.first()
 
     @abstractmethod
-    def total(self, stage: str, summarise: Callable[[Any], Summary]) -> Summary:
+    def total[Summary](self, stage: str, summarise: Callable[[Any], Summary]) -> Summary:
         """The sum of the batches' summaries."""
 
     @abstractmethod
-    def assign(
+    def assign[Summary](
         self, find: Find, summarise: Callable[[Rows, np.ndarray], Summary]
     ) -> tuple[Any, Summary]:
         """What `find` gives for every row, and the sum of each batch's summary of that."""
 
     @abstractmethod
-    def map_columns(
+    def map_columns[Summary](
         self, work: Callable[[np.ndarray], Summary], n_columns: int, column_of: ColumnOf
     ) -> list[Summary]:
         """`work` on each whole column, of which `column_of(rows, j)` gives one batch's share."""
@@ -77,11 +76,11 @@ class InMemory(Batches):
     def first(self) -> Rows:
         return self.rows
 
-    def total(self, stage: str, summarise: Callable[[Any], Summary]) -> Summary:
+    def total[Summary](self, stage: str, summarise: Callable[[Any], Summary]) -> Summary:
         progress.report(stage)
         return summarise(self.rows)
 
-    def assign(
+    def assign[Summary](
         self, find: Find, summarise: Callable[[Rows, np.ndarray], Summary]
     ) -> tuple[Any, Summary]:
         found = self.total("Assigning", find)
@@ -90,7 +89,7 @@ class InMemory(Batches):
     def map(self, find: Find) -> np.ndarray:
         return find(self.rows)
 
-    def map_columns(
+    def map_columns[Summary](
         self, work: Callable[[np.ndarray], Summary], n_columns: int, column_of: ColumnOf
     ) -> list[Summary]:
         progress.report("Building trees")
@@ -128,10 +127,10 @@ class Stream(Batches):
             raise RowError(done + error.row, error.problem) from None
         self.n_rows = done
 
-    def total(self, stage: str, summarise: Callable[[Any], Summary]) -> Summary:
+    def total[Summary](self, stage: str, summarise: Callable[[Any], Summary]) -> Summary:
         return reduce(add, map(summarise, self._pass(stage)))
 
-    def assign(
+    def assign[Summary](
         self, find: Find, summarise: Callable[[Rows, np.ndarray], Summary]
     ) -> tuple[Any, Summary]:
         spool = Spool()
@@ -142,7 +141,7 @@ class Stream(Batches):
 
         return spool, self.total("Assigning", visit)
 
-    def map_columns(
+    def map_columns[Summary](
         self, work: Callable[[np.ndarray], Summary], n_columns: int, column_of: ColumnOf
     ) -> list[Summary]:
         """One pass writes each column's shares to disk, so that one column at a time is held."""

@@ -34,13 +34,13 @@ class Column:
     @classmethod
     def of_categories(
         cls, name: str, codes: np.ndarray, categories: Vocabulary, is_ordered: bool = False
-    ) -> "Column":
+    ) -> Column:
         """A column of categories. The answers of a well-known scale are put in their order."""
         column = cls(name, "category", codes, categories, is_ordered)
         order = None if is_ordered else scale_order(categories.values)  # type: ignore[arg-type]
         return column if order is None else column._in_order(order)
 
-    def _in_order(self, order: list[int]) -> "Column":
+    def _in_order(self, order: list[int]) -> Column:
         codes = np.append(np.argsort(order), -1).astype(np.int32)[self.values]
         categories = self.categories.take(np.array(order, int))
         return replace(self, values=codes, categories=categories, is_ordered=True)
@@ -76,7 +76,7 @@ class Column:
         """The hash of each cell's category, or 0 if it is missing."""
         return np.append(self.categories.hashes, np.uint64(0))[self.values]
 
-    def folded(self) -> "Column":
+    def folded(self) -> Column:
         """With one category for all the spellings of a value."""
         if self.kind != "category":
             return self
@@ -88,7 +88,7 @@ class Column:
         codes = np.append(places, np.int32(-1))[self.values]
         return Column.of_categories(self.name, codes, categories, self.is_ordered)
 
-    def as_kind(self, kind: Kind) -> "Column":
+    def as_kind(self, kind: Kind) -> Column:
         """This column as the kind that it had in other rows. Any flat value can be a category."""
         if kind == self.kind:
             return self
@@ -114,7 +114,7 @@ class Column:
         found, wanted = ("text" if k == "category" else f"{k}s" for k in (self.kind, kind))
         raise DataError(f"Column {self.name!r} holds {found} here, but {wanted} in the other rows.")
 
-    def followed_by(self, other: "Column") -> "Column":
+    def followed_by(self, other: Column) -> Column:
         kind = other.kind if self.missing.all() else self.kind
         if self.is_nested and self.values.shape[1:] != other.values.shape[1:]:
             kind = "list"  # vectors of two widths, which are refused only if they are used

@@ -171,7 +171,7 @@ def _from_array(array: np.ndarray) -> Table:
     if array.dtype.kind in "iuf":
         table = MatrixTable(array, names)
     else:
-        table = Table(list(map(cells.column_from_array, names, array.T)))
+        table = Table(list(map(cells.column_from_array, names, array.T, strict=True)))
     table.has_names = False
     return table
 

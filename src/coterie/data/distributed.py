@@ -11,7 +11,7 @@ import numpy as np
 from dask.delayed import Delayed, delayed
 
 from coterie.data.baskets import Rows
-from coterie.data.batches import Batches, ColumnOf, Find, Summary
+from coterie.data.batches import Batches, ColumnOf, Find
 from coterie.data.convert import is_from
 from coterie.data.preview import is_telling, join_previews, preview
 from coterie.data.spool import Spool
@@ -33,7 +33,7 @@ class DaskBatches(Batches):
         self._embedded: list[Delayed] = []
 
     @classmethod
-    def of(cls, collection: Any) -> "DaskBatches":
+    def of(cls, collection: Any) -> DaskBatches:
         """From a Dask array, data frame, series or bag."""
         if isinstance(collection, dask.array.Array):
             whole_rows = collection.rechunk(dict.fromkeys(range(1, collection.ndim), -1))
@@ -45,7 +45,7 @@ class DaskBatches(Batches):
         return batches
 
     @classmethod
-    def of_jobs(cls, jobs: Sequence[Callable[[], Rows]]) -> "DaskBatches":
+    def of_jobs(cls, jobs: Sequence[Callable[[], Rows]]) -> DaskBatches:
         """From jobs that each read a batch. The task that needs one reads it, so it stays put."""
         return cls([_once(job) for job in jobs])
 
@@ -82,14 +82,14 @@ class DaskBatches(Batches):
             for number, (partition, each) in enumerate(zip(partitions, works, strict=True))
         ]
 
-    def each(self, summarise: Callable[[Any], Summary]) -> list[Summary]:
+    def each[Summary](self, summarise: Callable[[Any], Summary]) -> list[Summary]:
         """Every partition's summary, in order."""
         return list(dask.compute(*self._visit(summarise)))
 
-    def total(self, stage: str, summarise: Callable[[Any], Summary]) -> Summary:
+    def total[Summary](self, stage: str, summarise: Callable[[Any], Summary]) -> Summary:
         return _sum(self._visit(summarise))
 
-    def assign(
+    def assign[Summary](
         self, find: Find | list[Find], summarise: Callable[[Rows, np.ndarray], Summary]
     ) -> tuple[Any, Summary]:
         total = _sum(self._visit(find, summarise))
@@ -101,7 +101,7 @@ class DaskBatches(Batches):
         chunks = [dask.array.from_delayed(task, (length,), np.int32) for task, length in found]
         return dask.array.concatenate(chunks, allow_unknown_chunksizes=True)
 
-    def map_columns(
+    def map_columns[Summary](
         self, work: Callable[[np.ndarray], Summary], n_columns: int, column_of: ColumnOf
     ) -> list[Summary]:
         split = self._visit(lambda rows: [np.array(column_of(rows, j)) for j in range(n_columns)])

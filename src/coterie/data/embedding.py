@@ -136,8 +136,10 @@ def _folder_of(name: str, may_download: bool) -> Path:
 
 
 def _from_hub(name: str, *, local_files_only: bool) -> Path | None:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import constants, snapshot_download
 
+    # Proxies advise a timeout of decades, which overflows the poll of the hub's HTTP client.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)
     wanted = [TOKENIZER, POOLING, *NETWORKS, *(f"{network}_data" for network in NETWORKS)]
     try:
         return Path(

@@ -28,7 +28,7 @@ def are_vectors(cells: Any) -> bool:
         return False
     try:
         numbers = np.concatenate([np.asarray(cell, float) for cell in lists])
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
     if (numbers > np.floor(numbers)).any():
         return True
@@ -54,7 +54,7 @@ def stack_vectors(cells: Sequence[Any] | np.ndarray, name: str) -> np.ndarray:
         matrix = np.array(list(cells))
         if matrix.ndim == 2 and matrix.dtype.kind in "iufOb":
             return matrix if matrix.dtype.kind in "iuf" else matrix.astype(float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     row = next((row for row, cell in enumerate(cells) if not _are_numbers(cell)), 0)
     raise RowError(row, f"has a list in column {name!r} that is not a vector of numbers.")
@@ -73,7 +73,7 @@ def parse_items(text: Any) -> Any:
     """The list that Python printed as this text, such as ['tea', 'jam'], or else the text."""
     try:
         return literal_eval(text) if text.startswith("[") else text
-    except (AttributeError, ValueError, SyntaxError, MemoryError, RecursionError):
+    except AttributeError, ValueError, SyntaxError, MemoryError, RecursionError:
         return text
 
 
@@ -81,5 +81,5 @@ def parse_vector(text: Any) -> Any:
     """The float32 numbers of a printed list, or else the text as it is."""
     try:
         return np.array(text.translate(_TO_SPACES).split(), np.float32)
-    except (AttributeError, ValueError):
+    except AttributeError, ValueError:
         return text

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,8 +10,6 @@ from coterie.data.baskets import Baskets
 from coterie.data.distinct import distinct_by_range, low_or_repeated
 from coterie.data.table import Positions, Table
 from coterie.kernels.threads import thread_map
-
-R = TypeVar("R", Baskets, Table)
 
 LEARNING_ROWS = 1 << 16  # gives each of 1,000 clusters, or one of 0.1% of the rows, 65 rows
 EXPLAINING_ROWS = 20_000  # measures a rate to about one point in a cluster of a tenth of the rows
@@ -32,7 +30,7 @@ def _trimmed(rows: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Sample(Generic[R]):
+class Sample[R: (Baskets, Table)]:
     """Distinct rows to learn from, drawn by content so that row order cannot matter.
 
     A row's key is an exponential draw from its hash, over its copies. Rows stand in order of key,
@@ -46,7 +44,7 @@ class Sample(Generic[R]):
     origins: np.ndarray | None = None  # the micro-cluster that each row stands in for, or -1
 
     @classmethod
-    def of(cls, rows: R) -> "Sample[R]":
+    def of(cls, rows: R) -> Sample[R]:
         rows, hashes = rows.replace(passthrough=None), rows.hashes()
         chosen, copies, threshold = _draw_rows(hashes, _row_limit(rows, LEARNING_ROWS))
         drawn = _with_mean_weights(rows.take(chosen), hashes, rows.weights, chosen, copies)
@@ -55,7 +53,7 @@ class Sample(Generic[R]):
     def __len__(self) -> int:
         return len(self.copies)
 
-    def __add__(self, other: "Sample[R]") -> "Sample[R]":
+    def __add__(self, other: Sample[R]) -> Sample[R]:
         hashes = np.concatenate([self.hashes, other.hashes])
         limit = _row_limit(max(self.rows, other.rows, key=len), LEARNING_ROWS)
         both, counts = self.rows.followed_by(other.rows), np.append(self.copies, other.copies)
@@ -165,7 +163,7 @@ class Examples:
         chosen = _evenly(len(rows), _row_limit(rows, EXPLAINING_ROWS))
         return cls(rows.take(chosen), groups[chosen], len(rows))
 
-    def __add__(self, other: "Examples") -> "Examples":
+    def __add__(self, other: Examples) -> Examples:
         n_seen = self.n_seen + other.n_seen
         limit = _row_limit(max(self.rows, other.rows, key=len), EXPLAINING_ROWS)
         rate = min(limit / n_seen, *(len(side.groups) / side.n_seen for side in (self, other)))

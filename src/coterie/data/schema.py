@@ -77,7 +77,7 @@ class Schema(State):
         text: str | None = None,
         embed: str | None = None,
         sample_weight: Any = None,
-    ) -> tuple["Schema", Rows]:
+    ) -> tuple[Schema, Rows]:
         """The schema of some data, and its rows as a method of this `kind` takes them."""
         forms.require_options_suit(kind, text, embed)
         data = convert.unwrap(data)
@@ -110,9 +110,7 @@ class Schema(State):
         return schema, rows
 
     @classmethod
-    def _of_table(
-        cls, table: Table, form: forms.Form, features: Table, text: str | None
-    ) -> "Schema":
+    def _of_table(cls, table: Table, form: forms.Form, features: Table, text: str | None) -> Schema:
         given = table.names if table.has_names else ()
         typed = features.passthrough if isinstance(features, MatrixTable) else features
         columns = {} if typed is None else all_columns(typed)
@@ -146,7 +144,7 @@ class Schema(State):
         """Later rows. They must have the `needed` columns, by default all of `names`."""
         return self.reader(owner, needed, sample_weight)(data)
 
-    def require_like(self, other: "Schema") -> None:
+    def require_like(self, other: Schema) -> None:
         """Refuse a schema whose rows do not mean what these do."""
         if (self.dimensions, self.embed) != (other.dimensions, other.embed):
             raise DataError("The two models differ in the width or the source of their vectors.")

@@ -31,7 +31,7 @@ class Sketch(State):
             return np.zeros(len(hashes), np.uint8)
         return self.counters[_probes(hashes)].min(axis=0)
 
-    def with_counts(self, hashes: np.ndarray, counts: np.ndarray) -> "Sketch":
+    def with_counts(self, hashes: np.ndarray, counts: np.ndarray) -> Sketch:
         """With these items' counts raised to so many."""
         if not 0 < len(hashes) < N_COUNTERS // N_PROBES:
             return self
@@ -40,7 +40,7 @@ class Sketch(State):
             counters[probes[:, counts >= count]] = count
         return _unless_full(np.maximum(counters, self.counters) if len(self.counters) else counters)
 
-    def __add__(self, other: "Sketch") -> "Sketch":
+    def __add__(self, other: Sketch) -> Sketch:
         if not (len(self.counters) and len(other.counters)):
             return self if len(self.counters) else other
         return _unless_full(np.minimum(self.counters + other.counters, HIGHEST))

@@ -37,7 +37,7 @@ class Spool:
     def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
         return np.asarray(self[:], dtype)
 
-    def map_blocks(self, change: Callable[[np.ndarray], np.ndarray], dtype: DTypeLike) -> "Spool":
+    def map_blocks(self, change: Callable[[np.ndarray], np.ndarray], dtype: DTypeLike) -> Spool:
         """As a Dask array's."""
         changed, block = Spool(dtype), 1 << 20
         for start in range(0, len(self), block):

@@ -18,7 +18,7 @@ BLOCK_CELLS = 1 << 17  # a megabyte of float64: a block stays in cache while it 
 class Table:
     """Feature columns, which form clusters, and `passthrough` columns, which describe them."""
 
-    passthrough: "Table | None"
+    passthrough: Table | None
     weights: np.ndarray | None  # float64 by row, or None if every row counts once
     items: Any = None  # of a passthrough: the `Baskets` that describe each row, as what it bought
     text: str | None = None  # the column that was given as the rows' text
@@ -29,7 +29,7 @@ class Table:
     def __init__(
         self,
         columns: Sequence[Column],
-        passthrough: "Table | None" = None,
+        passthrough: Table | None = None,
         weights: np.ndarray | None = None,
         items: Any = None,
     ) -> None:
@@ -67,7 +67,7 @@ class Table:
             target[:] = self.columns[name].values[rows]
         return np.ascontiguousarray(by_column.T)
 
-    def select(self, names: Sequence[str], passthrough: "Table | None" = None) -> "Table":
+    def select(self, names: Sequence[str], passthrough: Table | None = None) -> Table:
         return Table([self.columns[name] for name in names], passthrough, self.weights)
 
     def replace(self, **fields: Any) -> Self:
@@ -76,22 +76,22 @@ class Table:
         vars(changed).update(fields)
         return changed
 
-    def with_columns(self, columns: Sequence[Column]) -> "Table":
+    def with_columns(self, columns: Sequence[Column]) -> Table:
         """The same rows with other feature columns."""
         return self._around(Table(columns, self.passthrough, self.weights, self.items))
 
-    def renamed(self, names: Sequence[str]) -> "Table":
+    def renamed(self, names: Sequence[str]) -> Table:
         pairs = zip(self.columns.values(), names, strict=True)
         return self.with_columns([replace(column, name=name) for column, name in pairs])
 
-    def take(self, positions: Positions) -> "Table":
+    def take(self, positions: Positions) -> Table:
         items = None if self.items is None else self.items.take(positions)
         taken = self._take_features(positions, items)
         taken.passthrough = take_passthrough(self.passthrough, positions)
         taken.weights = take_weights(self.weights, positions)
         return self._around(taken)
 
-    def followed_by(self, other: "Table") -> "Table":
+    def followed_by(self, other: Table) -> Table:
         has_items = self.items is not None and other.items is not None
         joined = self._join_features(
             other, self.items.followed_by(other.items) if has_items else None
@@ -100,15 +100,15 @@ class Table:
         joined.weights = join_ones(self.weights, len(self), other.weights, len(other))
         return self._around(joined)
 
-    def _take_features(self, positions: Positions, items: Any) -> "Table":
+    def _take_features(self, positions: Positions, items: Any) -> Table:
         return Table([column.take(positions) for column in self.columns.values()], items=items)
 
-    def _join_features(self, other: "Table", items: Any) -> "Table":
+    def _join_features(self, other: Table, items: Any) -> Table:
         return Table(
             [self.columns[n].followed_by(other.columns[n]) for n in self.names], items=items
         )
 
-    def _around(self, table: "Table") -> "Table":
+    def _around(self, table: Table) -> Table:
         """A new table, which is marked as having come from where this one did."""
         table.text, table.has_names, table.from_pandas = self.text, self.has_names, self.from_pandas
         table.conventions = self.conventions

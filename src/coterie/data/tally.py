@@ -24,7 +24,7 @@ class Tally:
             Examples.of(rows, assignments) if len(rows) else None,
         )
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: Tally) -> Tally:
         """The later tally may know more micro-clusters."""
         small, large = sorted([self.counts, other.counts], key=len)
         counts = large.astype(np.result_type(small, large))
@@ -34,7 +34,7 @@ class Tally:
             return Tally(counts, self.examples or other.examples)
         return Tally(counts, self.examples + other.examples)
 
-    def moved(self, places: np.ndarray, n_micro_clusters: int) -> "Tally":
+    def moved(self, places: np.ndarray, n_micro_clusters: int) -> Tally:
         """The same rows, once each micro-cluster has gone to its new place."""
         counts = count_by(np.append(places, -1), n_micro_clusters, self.counts)
         if self.examples is None:

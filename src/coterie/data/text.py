@@ -29,7 +29,7 @@ class Wordiness:
     is_sentences: bool
 
     @classmethod
-    def of(cls, column: Column) -> "Wordiness":
+    def of(cls, column: Column) -> Wordiness:
         texts, copies, n_rows = _glance(column)
         words = [_WORDS(text[:MOST_CHARACTERS]) for text in texts]
         if not (n_words := copies @ np.array([len(each) for each in words])) or column.is_ordered:

@@ -69,7 +69,7 @@ def token_sequences(
 def _prepared(texts: Sequence[Any]) -> pl.Series:
     try:
         series = pl.Series(texts, dtype=pl.String)
-    except (TypeError, UnicodeError):  # a number among the texts, or half of a surrogate pair
+    except TypeError, UnicodeError:  # a number among the texts, or half of a surrogate pair
         series = pl.Series([str(text).encode(errors="replace").decode() for text in texts])
     if (series.str.len_bytes() != series.str.len_chars()).any():
         series = series.str.normalize("NFKC").str.replace_all("\u2019", "'", literal=True)

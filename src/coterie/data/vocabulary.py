@@ -134,7 +134,7 @@ class Vocabulary(State):
         order = np.argsort(self.values, kind="stable").astype(np.int32)
         return order, self.values[order]
 
-    def find(self, other: "Vocabulary") -> np.ndarray:
+    def find(self, other: Vocabulary) -> np.ndarray:
         """The int32 position here of each of `other`'s values, or -1."""
         if other is self:
             return np.arange(len(self), dtype=np.int32)
@@ -155,7 +155,7 @@ class Vocabulary(State):
             positions[missed] = list(map(self._position_of_key.get, keys, repeat(-1)))
         return positions
 
-    def union(self, other: "Vocabulary") -> tuple[Self, np.ndarray]:
+    def union(self, other: Vocabulary) -> tuple[Self, np.ndarray]:
         """These values followed by `other`'s new ones, and where each of `other`'s now stands."""
         positions = self.find(other)
         new = np.flatnonzero(positions < 0)

@@ -1,6 +1,6 @@
 """How much each row counts."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -8,10 +8,8 @@ from coterie.data.baskets import Baskets
 from coterie.data.table import Table
 from coterie.errors import DataError, RowError
 
-R = TypeVar("R", bound=Baskets | Table)
 
-
-def with_weights(rows: R, sample_weight: Any) -> R:
+def with_weights[R: Baskets | Table](rows: R, sample_weight: Any) -> R:
     """Rows with the user's weights: a number for each row, or the name of a passthrough column."""
     if sample_weight is None:
         return rows
@@ -26,7 +24,7 @@ def with_weights(rows: R, sample_weight: Any) -> R:
         sample_weight = column.values if column.kind == "number" else "not numbers"
     try:
         weights = np.array(sample_weight, np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise DataError(f"Weights must be numbers, and {source} holds something else.") from None
     if weights.shape != (len(rows),):
         raise DataError(

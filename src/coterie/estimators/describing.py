@@ -3,6 +3,8 @@
 Each method imports what it needs when called, so a fit that is never explained pays nothing.
 """
 
+from __future__ import annotations  # so that signatures show without the lazy imports
+
 import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -101,7 +103,7 @@ class Describing(ModelHolder):
 
         write_report(self._summary(data).require_rules(), path, data)
 
-    def plot(self, data: Any = None, *, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, data: Any = None, *, ax: Axes | None = None) -> Axes:
         """Draw the report's map of the rows with matplotlib.
 
         Parameters
@@ -118,7 +120,7 @@ class Describing(ModelHolder):
 
         return plot_map(self._summary(data), ax)
 
-    def _summary(self, data: Any = None, sample_weight: Any = None) -> "Summary":
+    def _summary(self, data: Any = None, sample_weight: Any = None) -> Summary:
         from coterie.explain.summary import summarise
 
         summary = summarise(self._model, data, sample_weight)

@@ -33,7 +33,7 @@ class _Node:
     is_exception: bool  # its rows meet a cluster's own rule
     gain: float = 0
     span: Span = (0, 0)  # of its best split
-    children: tuple["_Node", ...] = ()  # the rows that meet the split, then the others
+    children: tuple[_Node, ...] = ()  # the rows that meet the split, then the others
 
 
 def with_further_rules(own: Descriptions, features: Features) -> Descriptions:
@@ -77,7 +77,7 @@ def with_further_rules(own: Descriptions, features: Features) -> Descriptions:
     return Descriptions(tuple(each), features.named_items, own.order, tuple(further), own.far)
 
 
-def _grow(leaves: list[_Node], splitter: "_Splitter", n_splits: int) -> None:
+def _grow(leaves: list[_Node], splitter: _Splitter, n_splits: int) -> None:
     for _ in range(n_splits):
         best = max(leaves, key=lambda leaf: leaf.gain)
         if best.gain < max(SMALLEST_GAIN * len(splitter.labels), EXCEPTION_WORTH):
@@ -129,7 +129,7 @@ class _Splitter:
         classes[common] = np.arange(len(common))
         under = np.zeros((len(self.features.totals) + 1, len(common) + 1), np.int32)
         sizes, of_rows = (
-            np.bincount(classes, sizes, len(common) + 1),
+            np.bincount(classes, sizes, len(common) + 1).astype(int),
             classes[self.labels[rows] + 1],
         )
         bounded = {term.column for each in near for term in each.rule.terms if term.is_range}

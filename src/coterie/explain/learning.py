@@ -146,7 +146,7 @@ def _learn(features: Features, clusters: list[int], kept: Descriptions) -> Descr
     rules, precisions = zip(*map(search.rule, new), strict=True)
     names = _names(features, traits, clusters[new.start :], new)
     terms = (tuple(trait.term for trait in each) for each in traits)
-    each = tuple(map(Description, clusters[new.start :], names, terms, rules))
+    each = tuple(map(Description, clusters[new.start :], names, terms, rules, strict=True))
     order = tuple((new.start + np.argsort(-np.array(precisions), kind="stable")).tolist())
     if len(clusters) > 1:  # a rule without terms would take every row
         order = tuple(place for place in order if rules[place - new.start].terms)

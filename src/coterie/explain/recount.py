@@ -26,7 +26,7 @@ class _Seen:
     examples: Examples | None
     counts: Counts | None
 
-    def __add__(self, other: "_Seen") -> "_Seen":
+    def __add__(self, other: _Seen) -> _Seen:
         if self.examples is None or other.examples is None:
             return other if self.examples is None else self
         counts = self.counts and other.counts and self.counts + other.counts

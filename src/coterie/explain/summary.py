@@ -247,7 +247,7 @@ def summarise(model: Model[Any], data: Any = None, sample_weight: Any = None) ->
     explained = [describe(*each) for each in enumerate(descriptions.each)]
     seen = [counts.sizes[description.cluster] for description in descriptions.each]
     grid = [
-        (wording.term(term), list(map(share, hits, seen)))
+        (wording.term(term), list(map(share, hits, seen, strict=False)))
         for term, hits in zip(descriptions.discriminative, counts.grid, strict=True)
     ]
     if descriptions.is_combined:  # its counts are of the clusters as they were

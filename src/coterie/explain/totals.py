@@ -40,7 +40,7 @@ class Totals:
     @classmethod
     def of(
         cls, rows: Rows, labels: np.ndarray, schema: Schema, n_clusters: int, items: Vocabulary
-    ) -> "Totals":
+    ) -> Totals:
         """Of rows of items, only these `items` are summed."""
         summer, columns = _Summer(labels % (n_clusters + 1), n_clusters + 1, rows.weights), {}
         view = readable(rows, schema)
@@ -55,7 +55,7 @@ class Totals:
             columns.setdefault(ITEMS, summer.items(view, items))
         return cls(summer.rows, summer.weight, columns)
 
-    def __add__(self, other: "Totals") -> "Totals":
+    def __add__(self, other: Totals) -> Totals:
         if not (self.rows.any() and other.rows.any()):
             return self if self.rows.any() else other
         columns = {name: _added(own, other.columns.get(name)) for name, own in self.columns.items()}

@@ -38,7 +38,7 @@ Style = Literal["plain", ".", ",", "time", "ymd", "dmy", "mdy"]
 class Reading:
     """How to read a column. Its `kind` is None while it has shown no value."""
 
-    kind: "Kind | None"
+    kind: Kind | None
     style: Style = "plain"  # a decimal mark among thousands and currencies, or an order of dates
     is_whole: bool = False  # a number so far, which a later 007 would show to be a code
     has_point_mark: bool = False  # of a plain number: the file shows that a later 1,234 is 1234
@@ -147,7 +147,7 @@ def _stray(cells: pl.Series, figures: pl.Series, numbers: pl.Series, kind: str |
     )
 
 
-def find_reading(cells: pl.Series, kind: "Kind | None", options: ReadOptions) -> Reading:
+def find_reading(cells: pl.Series, kind: Kind | None, options: ReadOptions) -> Reading:
     """How to read a column of text, which is of `kind` if that is given."""
     is_long = not kind and (cells.str.len_bytes() > _LONGEST_FIGURE).sum() > cells.count() / 2
     if kind in ("category", "vector") or is_long:
@@ -210,5 +210,5 @@ def looks_grouped(cells: pl.Series) -> bool:
     return bool(has(r"^\d{3}$").any() and has(r"^\d,").any() and not has(r"\d\d,").any())
 
 
-def _kind_of(style: Style) -> "Kind":
+def _kind_of(style: Style) -> Kind:
     return "date" if style in ("ymd", "dmy", "mdy") else "number"

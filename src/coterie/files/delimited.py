@@ -107,7 +107,7 @@ class DelimitedPart(Part):
         try:
             scan = pl.scan_csv(heading + data, has_header=bool(heading), **given)
             frame = scan.select([str(self.fields.index(n)) for n in only] or "*").collect()
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        except pl.exceptions.PolarsError, pl.exceptions.PanicException:
             return None
         if not only and frame.to_series(-1).has_nulls():  # Polars pads a short line without a word
             texts = [cells for cells in frame if has_quotes and cells.dtype == pl.String]

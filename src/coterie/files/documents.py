@@ -36,7 +36,7 @@ def _strict_json(data: bytes) -> bytes:
 def _is_one_value(data: bytes) -> bool:
     try:
         return bool(msgspec.json.decode(data, type=msgspec.Raw))
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         return False
 
 

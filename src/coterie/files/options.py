@@ -1,7 +1,8 @@
 """What a user can say about a file. The flags, the keywords and their help all come from here."""
 
-# ruff: noqa: RUF009 (`_option` makes a field)
+from __future__ import annotations  # so that signatures show without the lazy imports
 
+# ruff: noqa: RUF009 (`_option` makes a field)
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, Literal, Self, get_args
@@ -60,7 +61,7 @@ class ReadOptions:
     transpose: bool | None = _option(bool, "", "Cluster the columns, and not the rows.", True)
 
     # A model gives the rest. Each column's own codes were found in the file that it was fitted on.
-    kinds: Mapping[str, "Kind"] = field(default_factory=dict)
+    kinds: Mapping[str, Kind] = field(default_factory=dict)
     is_exact: bool = False  # a model of format 1 tells Male from male
     is_layout_remembered: bool = False
     optional: Names = ()  # columns that the options name, and that later files need not have
@@ -101,7 +102,7 @@ class ReadOptions:
                 raise DataError(f"{flag_of(name)} needs --per, the column that names a customer.")
 
     @classmethod
-    def like(cls, remembered: Mapping[str, Any], schema: "Schema", **given: Any) -> Self:
+    def like(cls, remembered: Mapping[str, Any], schema: Schema, **given: Any) -> Self:
         """Options that read new rows as a model's were read, unless `given` lays them out anew."""
         known = {name: value for name, value in remembered.items() if name in REMEMBERED}
         if given.keys() & {"item", "items", "text", "per", "layout"}:

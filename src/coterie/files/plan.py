@@ -46,7 +46,7 @@ class Plan:
 
     def learnt(
         self, contents: Contents, kinds: Mapping[str, Any], first: Part, head: pl.DataFrame
-    ) -> "Plan":
+    ) -> Plan:
         """The first part settles most columns. The others are read only for what it leaves open."""
         parts = contents.parts
         decimal = None if contents.separator in (";", "\t") else "."
@@ -70,7 +70,7 @@ class Plan:
 
     def learn(
         self, parts: Sequence[Part], names: Sequence[str], head: Any = None, may_wait: bool = False
-    ) -> "Plan":
+    ) -> Plan:
         """With the readings that some parts, or the `head` of one, show for some columns."""
         frames = [pick(part.cells() if head is None else head, names) for part in parts]
 
@@ -115,7 +115,7 @@ class Plan:
 
     def typed_whole(
         self, parts: Sequence[Part], more: Sequence[str | None] = ()
-    ) -> tuple["Plan", pl.DataFrame]:
+    ) -> tuple[Plan, pl.DataFrame]:
         """All the rows, and a plan that has learnt again each column whose first rows misled."""
         plan, relearnt = self, set()
         while True:

@@ -1,11 +1,13 @@
 """`read` and `scan`: the command's reader, from Python."""
 
+from __future__ import annotations  # so that signatures show without the lazy imports
+
 import inspect
 import re
 from collections.abc import Callable, Sequence
 from functools import wraps
 from os import PathLike, fspath
-from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Concatenate
 
 from coterie.files.options import OPTIONS, ReadOptions
 from coterie.files.source import Source, open_source
@@ -16,15 +18,13 @@ if TYPE_CHECKING:
 
 PathName = str | PathLike[str]
 Paths = PathName | Sequence[PathName]
-Options = ParamSpec("Options")
-Result = TypeVar("Result")
 
 _PATH = """path : path or list of paths
         Files in any format that the command reads, or a folder of Parquet."""
 _TYPE_NAMES = {list[str]: "str or list of str", str: "str", int: "int", bool: "bool"}
 
 
-def _taking(
+def _taking[**Options, Result](
     options: Callable[Options, ReadOptions],
 ) -> Callable[[Callable[[Source], Result]], Callable[Concatenate[Paths, Options], Result]]:
     """Turns a function of a source into one of a path and the options, and documents those."""
@@ -51,7 +51,7 @@ def _taking(
 
 
 @_taking(ReadOptions)
-def read(source: Source) -> "Rows":
+def read(source: Source) -> Rows:
     """Read files into memory, as the command reads them.
 
     What the options leave open is found from the file, or a `DataError` names the one to give.
@@ -77,7 +77,7 @@ def read(source: Source) -> "Rows":
 
 
 @_taking(ReadOptions)
-def scan(source: Source) -> "Stream":
+def scan(source: Source) -> Stream:
     """Open files that may be larger than memory, to be read in batches for each pass over them.
 
     Parameters

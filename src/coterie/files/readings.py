@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def find_readings(
     frame: pl.DataFrame,
-    kinds: Mapping[str, "Kind"],
+    kinds: Mapping[str, Kind],
     options: ReadOptions,
     usual_decimal: str | None,
 ) -> tuple[dict[str, Reading], dict[str, Misfit]]:
@@ -62,7 +62,7 @@ def _only(choices: Collection[str]) -> str | None:
     return next(iter(choices)) if len(choices) == 1 else None
 
 
-def _reading(column: pl.Series, kind: "Kind | None", options: ReadOptions) -> Reading:
+def _reading(column: pl.Series, kind: Kind | None, options: ReadOptions) -> Reading:
     if column.dtype == pl.String:
         return cells.find_reading(column, kind, options)
     if kind or not column.count():

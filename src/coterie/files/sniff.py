@@ -67,11 +67,11 @@ class Split:
     agreement: float  # the share of rows that have that width
 
     @classmethod
-    def of(cls, text: str, separator: str) -> "Split":
+    def of(cls, text: str, separator: str) -> Split:
         return cls.of_records(numbered_records(text, separator), separator)
 
     @classmethod
-    def of_records(cls, numbered: Iterable[tuple[Row, int]], separator: str) -> "Split":
+    def of_records(cls, numbered: Iterable[tuple[Row, int]], separator: str) -> Split:
         rows, ends, n_cells = [], [], 0
         for row, end in islice((each for each in numbered if any(each[0])), _MOST_ROWS):
             rows.append(row)

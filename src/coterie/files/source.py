@@ -94,27 +94,27 @@ class Source:
         known |= {"dates": self.plan.date_order} | ({"id": ()} if known["per"] else {})
         return {name: value for name, value in known.items() if value}
 
-    def rows(self) -> "Rows | Stream":
+    def rows(self) -> Rows | Stream:
         """What estimators take."""
         return self.whole() if self.in_memory else self.stream()
 
-    def stream(self) -> "Stream":
+    def stream(self) -> Stream:
         from coterie.data.batches import Stream
 
         return Stream(self.batches)
 
-    def pieces(self) -> list[Callable[[], "Rows"]]:
+    def pieces(self) -> list[Callable[[], Rows]]:
         """Picklable jobs that each read one batch, in order. They need this source to be alive."""
         return [partial(_read, self.plan, some) for some in batched(self.parts)]
 
-    def batches(self) -> Iterator["Rows"]:
+    def batches(self) -> Iterator[Rows]:
         """One pass over the rows. All batches have the same columns, of the same kinds."""
         if self.in_memory:
             return iter([self.whole()])
         # These jobs refer to the source, so that its temporary files last as long as the pass.
         return filter(len, (_read(self.plan, some) for some in batched(self.parts)))
 
-    def whole(self) -> "Rows":
+    def whole(self) -> Rows:
         """All the rows at once."""
         if self._rows is None:
             self._rows, self._frame = _read(self.plan, self.parts, self._frame), None
@@ -123,7 +123,7 @@ class Source:
         return self._rows
 
 
-def _read(plan: Plan, parts: Sequence[Part], frame: pl.DataFrame | None = None) -> "Rows":
+def _read(plan: Plan, parts: Sequence[Part], frame: pl.DataFrame | None = None) -> Rows:
     from coterie.files.rows import read_rows  # brings numba, which an input error never waits for
 
     return read_rows(plan, parts, frame)

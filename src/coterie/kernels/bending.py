@@ -16,11 +16,11 @@ class Bending(NamedTuple):
     terms: np.ndarray  # by cell of a sweep: the centre, 1 / scale, two fences, the bend, 1 / bend
 
     @classmethod
-    def of(cls, centres: np.ndarray, scales: np.ndarray, fences: np.ndarray) -> "Bending":
+    def of(cls, centres: np.ndarray, scales: np.ndarray, fences: np.ndarray) -> Bending:
         terms = np.vstack([centres, 1 / scales.clip(1e-308), fences, 1 / fences[2].clip(1e-30)])
         return cls(np.tile(terms, -(-SPAN // max(len(centres), 1))))
 
-    def in_float32(self) -> "Bending":
+    def in_float32(self) -> Bending:
         """Twice as quick on float32 values. It stays in float64 if a centre would lose digits."""
         centres, gains = self.terms[:2]
         is_tame = ((gains > 1e-15) & (gains < 1e15) & (np.abs(centres) < 100 / gains)).all()

@@ -21,7 +21,7 @@ class Graph(NamedTuple):
     @classmethod
     def shared_neighbours(
         cls, candidates: np.ndarray, degree: int, is_dropped: np.ndarray | None = None
-    ) -> "Graph":
+    ) -> Graph:
         """Each node's edges to its first candidates, weighted by the Jaccard index of their own.
 
         A dropped node is named only where too few others are left.
@@ -47,7 +47,7 @@ class Graph(NamedTuple):
         _move_nodes(*self, order, scale, volumes, pulls, np.ones(len(labels), bool), labels)
         return renumbered(labels)
 
-    def contracted(self, labels: np.ndarray) -> "Graph":
+    def contracted(self, labels: np.ndarray) -> Graph:
         """The graph with a node for each community."""
         count = int(labels.max()) + 1
         starts, pulls = np.zeros(count + 1, np.int64), np.zeros(count, np.float32)

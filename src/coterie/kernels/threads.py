@@ -7,13 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 from threadpoolctl import ThreadpoolController
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 _this_thread = threading.local()
 
@@ -33,7 +30,7 @@ def _pool(n_threads: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(n_threads, "coterie", _enter_pool)
 
 
-def thread_map(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
+def thread_map[Job, Result](work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
     """`[work(job) for job in jobs]`, in threads. The earliest job's error is raised."""
     queue = list(jobs)
     if min(thread_count(), len(queue)) < 2:
@@ -46,14 +43,14 @@ def together(*calls: Callable[[], Any]) -> list[Any]:
     return thread_map(lambda call: call(), calls)
 
 
-def map_blocks(work: Callable[[int, int], Result], length: int, block: int) -> list[Result]:
+def map_blocks[Result](work: Callable[[int, int], Result], length: int, block: int) -> list[Result]:
     """`work(start, stop)` for each block of a range. Blocks do not depend on the thread count."""
     return thread_map(
         lambda start: work(start, min(start + block, length)), range(0, length, block)
     )
 
 
-def one_ahead(results: Iterator[Result]) -> Iterator[Result]:
+def one_ahead[Result](results: Iterator[Result]) -> Iterator[Result]:
     """The same results, each made while the one before is in use, if a thread is to spare."""
     if thread_count() < 2:
         yield from results

@@ -24,13 +24,13 @@ class Decision(State):
 
     cluster: int
     rule: Rule
-    exceptions: tuple["Decision", ...] = ()
+    exceptions: tuple[Decision, ...] = ()
 
     @property
     def terms(self) -> list[Term]:
         return [*self.rule.terms, *(term for each in self.exceptions for term in each.terms)]
 
-    def redirected(self, clusters: list[int]) -> "Decision":
+    def redirected(self, clusters: list[int]) -> Decision:
         """To the first of these clusters, wherever it led to any."""
         cluster = clusters[0] if self.cluster in clusters else self.cluster
         return Decision(cluster, self.rule, tuple(e.redirected(clusters) for e in self.exceptions))
@@ -87,11 +87,11 @@ class Counts(State):
     def n_rows(self) -> float:
         return self.sizes.sum().item()
 
-    def as_type(self, dtype: DTypeLike) -> "Counts":
+    def as_type(self, dtype: DTypeLike) -> Counts:
         *arrays, agreed = astuple(self)
         return Counts(*(array.astype(dtype) for array in arrays), agreed)  # type: ignore[call-arg]
 
-    def __add__(self, other: "Counts") -> "Counts":
+    def __add__(self, other: Counts) -> Counts:
         return Counts(*(getattr(self, f) + getattr(other, f) for f in self.__struct_fields__))
 
 
@@ -178,7 +178,7 @@ class Explanation(State):
             known = schema.form != "table" or kinds.get(term.column) == term.kind
             require(known, "terms of known columns")
 
-    def combined(self, clusters: list[int], n_clusters: int) -> "Explanation":
+    def combined(self, clusters: list[int], n_clusters: int) -> Explanation:
         """What still holds once these clusters are one, under the first one's number.
 
         Their rules all lead to it. Only rows could describe it, so it has no description.

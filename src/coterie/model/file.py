@@ -30,7 +30,7 @@ _UNSOUND = (
 )
 
 
-def save(model: "Model[Any]", path: str | os.PathLike[str]) -> None:
+def save(model: Model[Any], path: str | os.PathLike[str]) -> None:
     from coterie.model.record import encode
 
     body = encode(model)
@@ -39,7 +39,7 @@ def save(model: "Model[Any]", path: str | os.PathLike[str]) -> None:
         file.write(body)
 
 
-def load(path: str | os.PathLike[str]) -> "Model[Any]":
+def load(path: str | os.PathLike[str]) -> Model[Any]:
     body, version = _checked_body(Path(path))
     from coterie.model.record import decode  # after the checks, which need no heavy library
 

@@ -25,7 +25,7 @@ class Memory(NamedTuple):
     sketch: Sketch  # of the others
 
     @classmethod
-    def of(cls, *models: Model[Dendrogram[Any]]) -> "Memory":
+    def of(cls, *models: Model[Dendrogram[Any]]) -> Memory:
         from coterie.methods.tables.columns import EMPTY
 
         learned = [model.micro_clusters for model in models]
@@ -46,7 +46,7 @@ class Memory(NamedTuple):
         sketch = reduce(add, (each.rare_items for each in learned), Sketch.empty())
         return cls(left_out, largest, np.concatenate([np.empty(0, np.uint64), *hashes]), sketch)
 
-    def after(self, sample: Sample[Any]) -> "Memory":
+    def after(self, sample: Sample[Any]) -> Memory:
         """Once the items of these real rows are counted."""
         rows = sample.rows
         if not isinstance(rows, Baskets) or len(rows) > SKETCHED_ROWS:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -19,11 +19,9 @@ from coterie.methods.interface import MicroClusters, Structure
 from coterie.model.explanation import Explanation
 from coterie.model.settings import Settings
 
-M = TypeVar("M", bound=MicroClusters, covariant=True)
-
 
 @dataclass(frozen=True, eq=False)
-class Model(Generic[M]):
+class Model[M: MicroClusters]:
     """A row is assigned to a micro-cluster, and `cluster_of` maps those to clusters.
 
     Sizes, labels, explanations and the model file are built on that alone.

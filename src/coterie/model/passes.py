@@ -31,11 +31,11 @@ class _Seen:
     far: Sample[Any] | None
 
     @classmethod
-    def of(cls, n_micro_clusters: int, rows: Rows, assignments: np.ndarray) -> "_Seen":
+    def of(cls, n_micro_clusters: int, rows: Rows, assignments: np.ndarray) -> _Seen:
         far, tally = np.flatnonzero(assignments < 0), Tally.of(rows, assignments, n_micro_clusters)
         return cls(tally, Sample.of(rows.take(far)) if len(far) else None)
 
-    def __add__(self, other: "_Seen") -> "_Seen":
+    def __add__(self, other: _Seen) -> _Seen:
         both = self.far + other.far if self.far and other.far else self.far or other.far
         return _Seen(self.tally + other.tally, both)
 
@@ -47,7 +47,7 @@ class Pass(NamedTuple):
     far: Sample[Any] | None  # of the rows in no cluster
 
     @classmethod
-    def over(cls, batches: Batches, dendrogram: Dendrogram[Any]) -> "Pass":
+    def over(cls, batches: Batches, dendrogram: Dendrogram[Any]) -> Pass:
         summarise = partial(_Seen.of, dendrogram.n_micro_clusters)
         assignments, seen = batches.assign(dendrogram.assign, summarise)
         return cls(dendrogram, assignments, seen.tally, seen.far)

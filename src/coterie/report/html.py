@@ -69,7 +69,7 @@ def _levels(summary: Summary, rowmap: RowMap | None) -> list[tuple[Any, list[int
     return found
 
 
-def as_comparison_page(comparison: "Comparison") -> str:
+def as_comparison_page(comparison: Comparison) -> str:
     *drifted, overall = comparison.drifted()
     lines = list(zip(comparison.frame().to_dicts(), drifted, strict=True))
     clusters = comparison.clusters

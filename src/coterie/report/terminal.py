@@ -105,7 +105,7 @@ def _notes(summary: Summary) -> list[str]:
     return notes
 
 
-def as_table(frame: "pl.DataFrame") -> str:
+def as_table(frame: pl.DataFrame) -> str:
     """Every line and column, with text to the left and numbers to the right."""
 
     def cell(value: Any) -> str:
@@ -122,7 +122,7 @@ def as_table(frame: "pl.DataFrame") -> str:
     return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
 
 
-def comparison_text(comparison: "Comparison") -> str:
+def comparison_text(comparison: Comparison) -> str:
     width = max(min(shutil.get_terminal_size().columns, WIDEST), NARROWEST)
     frame, (*drifted, overall) = comparison.frame(), comparison.drifted()
     shown = [

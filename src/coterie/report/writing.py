@@ -24,7 +24,7 @@ def check_report(path: PathName) -> None:
         raise ValueError(f"A report cannot be written as {suffix}. Use .html or .xlsx.")
 
 
-def write_report(summary: "Summary", path: PathName, data: Any = None) -> None:
+def write_report(summary: Summary, path: PathName, data: Any = None) -> None:
     """`data` is what the summary was counted on, for a workbook's profile."""
     check_report(path)
     if is_workbook(path):
@@ -37,7 +37,7 @@ def write_report(summary: "Summary", path: PathName, data: Any = None) -> None:
         _write_page(as_page(summary), path)
 
 
-def write_comparison(comparison: "Comparison", path: PathName) -> None:
+def write_comparison(comparison: Comparison, path: PathName) -> None:
     check_report(path)
     if is_workbook(path):
         from coterie.report.workbook import Sheet, write_workbook
@@ -49,7 +49,7 @@ def write_comparison(comparison: "Comparison", path: PathName) -> None:
         _write_page(as_comparison_page(comparison), path)
 
 
-def write_frame(frame: "pl.DataFrame", path: str) -> None:
+def write_frame(frame: pl.DataFrame, path: str) -> None:
     if is_workbook(path):
         from coterie.report.workbook import Sheet, write_workbook
 

@@ -73,7 +73,7 @@ def _nearest(look: Any, number: int, cells: Cells, keeps_far: bool) -> str:
         scaled,
         named(
             [
-                *map(_bent, features, encoding.fences.T),
+                *map(_bent, features, encoding.fences.T, strict=False),
                 *(f"r.{f}" for f in features[len(encoding.numbers) :]),
             ],
             features,

@@ -42,7 +42,7 @@ class SparseFeatureVector:
             return inf
         return Fraction(len(self.varying_items), self.size * len(self.shared_items))
 
-    def __add__(self, other: "SparseFeatureVector") -> "SparseFeatureVector":
+    def __add__(self, other: SparseFeatureVector) -> SparseFeatureVector:
         if not isinstance(other, SparseFeatureVector):
             return NotImplemented
         shared = self.shared_items & other.shared_items

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 from msgspec import field
@@ -16,12 +16,10 @@ from coterie.kernels.groupby import cross_counts, looked_up
 from coterie.methods.engine.looks import Look
 from coterie.methods.interface import MicroClusters, Structure, Trend
 
-L = TypeVar("L", bound=Look)
-
 PLAUSIBLE = 0.7  # the stability from which a level is listed; under 0.6 clusters dissolve
 
 
-class Dendrogram(MicroClusters, Generic[L]):
+class Dendrogram[L: Look](MicroClusters):
     """A row that one look finds far goes to the next.
 
     Merge `i` joins the groups that hold micro-clusters `pairs[i]`. The nodes are the
@@ -82,7 +80,7 @@ class Dendrogram(MicroClusters, Generic[L]):
         """Whether compact segments of a continuum were found."""
         return self.verdict == "continuum" and self.looks[0].n_hubs <= self.n_found
 
-    def followed_by(self, other: "Dendrogram[L]") -> "Dendrogram[L]":
+    def followed_by(self, other: Dendrogram[L]) -> Dendrogram[L]:
         """With a later look. Its clusters are small, so they are the first to join another."""
         count = self.n_micro_clusters
         inside, more_inside = count - self.n_found, other.n_micro_clusters - other.n_found

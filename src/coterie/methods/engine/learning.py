@@ -68,7 +68,7 @@ def _without_slivers(space: Space, found: Found) -> Found:
     if not found.is_parted and space.is_odd.mean() < 0.5 / found.n_clusters:
         labels = np.where(space.is_odd, -1, labels)
     sizes = np.bincount(labels + 1, minlength=found.n_clusters + 1)[1:]
-    is_kept = np.append(sizes >= min(space.fewest_in_cluster, sizes.max()), False)
+    is_kept = np.append(sizes >= min(space.fewest_in_cluster, int(sizes.max())), False)
     return found._replace(labels=renumbered(np.where(is_kept[labels], labels, -1)))
 
 

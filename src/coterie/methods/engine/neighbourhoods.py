@@ -51,7 +51,9 @@ class Neighbourhoods:
             fine = graph.local_moves(np.arange(len(order)), max(resolutions), order)
             coarse, turns = graph.contracted(fine), least_by(fine, turns)
             found = (coarse.louvain(each, turns)[fine] for each in resolutions)
-            moved = map(graph.local_moves, found, resolutions, [order] * len(resolutions))
+            moved = map(
+                graph.local_moves, found, resolutions, [order] * len(resolutions), strict=True
+            )
             return [labels[self.node_of] for labels in moved]
 
         return thread_map(descend, range(n_resamples))

@@ -26,7 +26,7 @@ class Density(NamedTuple):
     dimension: float
 
     @classmethod
-    def of(cls, neighbours: np.ndarray, distances: np.ndarray) -> "Density":
+    def of(cls, neighbours: np.ndarray, distances: np.ndarray) -> Density:
         is_heaped = distances[:, -1] == 0
         distances = distances + np.float32(1e-6 * distances.mean() + 1e-15)
         if is_heaped.any() and not is_heaped.all():  # beside copies, all else would seem empty
@@ -50,7 +50,7 @@ class Density(NamedTuple):
         )  # fmt: skip
         return renumbered(parents)
 
-    def nearest(self, degree: int) -> "Density":
+    def nearest(self, degree: int) -> Density:
         return Density.of(self.neighbours[:, :degree], self.distances[:, :degree])
 
     def clump_size(self, n_axes: int) -> float | None:

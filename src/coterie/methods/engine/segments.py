@@ -62,7 +62,7 @@ def segments(
         def rank(fit: Fit) -> tuple[bool, float]:
             sizes = np.bincount(fit[0], minlength=count)
             least = max(fewest * len(fit[0]) // len(usable), SLIVER * len(fit[0]) / count, 1)
-            return sizes.min() < least, inertia(*fit)
+            return bool(sizes.min() < least), inertia(*fit)
 
         return min(fits, key=rank)
 

@@ -47,23 +47,23 @@ class Cuts(State):
         """The columns that have a cut."""
         return self._intervals.columns
 
-    def head(self, n_steps: int) -> "Cuts":
+    def head(self, n_steps: int) -> Cuts:
         if n_steps >= self.n_steps:
             return self
         end = self.ends[n_steps]
         return Cuts(self.columns[:end], self.values[:end], self.ends[: n_steps + 1])
 
-    def keys(self, block: np.ndarray, source: "Cuts | None" = None) -> np.ndarray:
+    def keys(self, block: np.ndarray, source: Cuts | None = None) -> np.ndarray:
         """The cell of each row. With a `source`, the rows are corners in that finer grid."""
         return self._locate(block, source)[0]
 
-    def corners(self, block: np.ndarray, source: "Cuts | None" = None) -> np.ndarray:
+    def corners(self, block: np.ndarray, source: Cuts | None = None) -> np.ndarray:
         """The distinct cells of the rows, which are as in `keys`."""
         keys, intervals = self._locate(block, source)
         _, starts, bounds, _ = self._intervals
         return np.ascontiguousarray(bounds[intervals.T[distinct(keys)] + starts[:-1]])
 
-    def _locate(self, block: np.ndarray, source: "Cuts | None") -> tuple[np.ndarray, np.ndarray]:
+    def _locate(self, block: np.ndarray, source: Cuts | None) -> tuple[np.ndarray, np.ndarray]:
         used, starts, bounds, hashes = self._intervals
         places = used if source is None else source.used.searchsorted(used)
         block, values = np.require(block, None, ["C", "W"]), np.empty(len(block))
@@ -94,7 +94,7 @@ class Occupied:
     enough: int
 
     @classmethod
-    def among(cls, corners: np.ndarray, cuts: Cuts, enough: int) -> "Occupied":
+    def among(cls, corners: np.ndarray, cuts: Cuts, enough: int) -> Occupied:
         counts = np.ones(cuts.n_steps + 1, np.int64)
         places = cuts.used.searchsorted(cuts.columns)
         scratch = np.zeros((3, len(corners)), np.int64)
@@ -102,7 +102,7 @@ class Occupied:
         head = cuts.head(n_steps)
         return cls(head, head.corners(corners, cuts), counts[: n_steps + 1], enough)
 
-    def __add__(self, other: "Occupied") -> "Occupied":
+    def __add__(self, other: Occupied) -> Occupied:
         cuts = min(self.cuts, other.cuts, key=lambda each: each.n_steps)
         both = np.concatenate([cuts.corners(side.corners, side.cuts) for side in (self, other)])
         return Occupied.among(cuts.corners(both, cuts), cuts, self.enough)

@@ -38,7 +38,7 @@ class Components(State):
         require(self.axes.size, "a component")
 
     @classmethod
-    def learn(cls, batches: Batches, n_columns: int) -> "Components":
+    def learn(cls, batches: Batches, n_columns: int) -> Components:
         if n_columns > MOST_COLUMNS:
             raise DataError(
                 f"pca=True takes at most {MOST_COLUMNS:,} columns, and there are {n_columns:,}. "
@@ -90,13 +90,13 @@ class _Box:
     high: np.ndarray
 
     @classmethod
-    def of(cls, n_columns: int, rows: Table) -> "_Box":
+    def of(cls, n_columns: int, rows: Table) -> _Box:
         empty = cls(np.full(n_columns, np.inf), np.full(n_columns, -np.inf))
         return sum(
             (cls(block.min(axis=0), block.max(axis=0)) for block in numbers.blocks(rows)), empty
         )
 
-    def __add__(self, other: "_Box") -> "_Box":
+    def __add__(self, other: _Box) -> _Box:
         return _Box(np.minimum(self.low, other.low), np.maximum(self.high, other.high))
 
 

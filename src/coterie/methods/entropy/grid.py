@@ -54,7 +54,7 @@ class Grid(MicroClusters):
         n_clusters: int | None,
         tolerance: float | None,
         pca: bool,
-    ) -> "Grid":
+    ) -> Grid:
         components, width = None, n_columns
         if pca:
             components = Components.learn(batches, n_columns)

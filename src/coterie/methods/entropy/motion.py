@@ -34,14 +34,14 @@ class Points:
     is_small: bool  # no gap times a count can pass 63 bits
 
     @classmethod
-    def of(cls, positions: np.ndarray, tolerance: int) -> "Points":
+    def of(cls, positions: np.ndarray, tolerance: int) -> Points:
         """Join each of the sorted positions to the last kept one, if closer than the tolerance."""
         span = positions.item(-1) - positions.item(0)
         return cls(*_coalesce(positions, tolerance), tolerance, span * len(positions) < 1 << 63)
 
     def history(
         self, n_points: int, measured: int, unit: float, shift: float
-    ) -> tuple["Points", np.ndarray, np.ndarray]:
+    ) -> tuple[Points, np.ndarray, np.ndarray]:
         """A late moment that still has `n_points`, if there are so many, and what follows it.
 
         That is the event, from 1, at which each of its gaps closes, and the entropy of each level

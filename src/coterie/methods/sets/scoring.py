@@ -43,7 +43,7 @@ class Scorer(NamedTuple):
         for_micro_clusters: sparse.csr_array,
         hub_starts: np.ndarray,
         bias: np.ndarray | None = None,
-    ) -> "Scorer":
+    ) -> Scorer:
         """From matrices of items by groups."""
         (n_items, n_hubs), matrix = for_hubs.shape, for_hubs
         padded = np.zeros(_whole_lines(n_hubs), np.float32)

@@ -24,7 +24,7 @@ class Repeats(NamedTuple):
     groups: np.ndarray  # of rows that a chain of near copies joins
 
     @classmethod
-    def of(cls, counts: sparse.csr_array) -> "Repeats | None":
+    def of(cls, counts: sparse.csr_array) -> Repeats | None:
         """None unless the rows are templates."""
         lengths = np.diff(counts.indptr)
         held = sparse.csr_array(

@@ -30,7 +30,7 @@ class Vectoriser(NamedTuple):
         emphasis: Mapping[str, float],
         power: float,
         admitted: np.ndarray | None = None,
-    ) -> "Vectoriser":
+    ) -> Vectoriser:
         """Over the items that `fewest` rows hold, where row `r` has `copies[r]`.
 
         One row is enough for an item whose hash is `admitted`.

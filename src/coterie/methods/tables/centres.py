@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -16,12 +16,10 @@ from coterie.methods.tables.encoding import Encoding
 from coterie.methods.tables.missing import fill_missing
 from coterie.methods.tables.nearest import LACKING, Index
 
-E = TypeVar("E")
-
 FULL_TILES = 512  # rows in a block, so that each hub has several to compare at once
 
 
-class Centres(Look, Generic[E]):
+class Centres[E](Look):
     """A row is encoded, projected, and given to the nearest hub and micro-cluster.
 
     Whether it is near enough is measured over all features, so that nothing hides in a direction

@@ -303,7 +303,8 @@ def _deviations(
 
 def _require_finite(values: np.ndarray, names: Sequence[str]) -> None:
     if (is_infinite := np.isinf(values)).any():
+        name = names[int(is_infinite.any(axis=0).argmax())]
         raise DataError(
-            f"Column {names[is_infinite.any(axis=0).argmax()]!r} holds an infinite value (inf). "
+            f"Column {name!r} holds an infinite value (inf). "
             "Replace it with a number or leave the cell empty, or ignore the column."
         )

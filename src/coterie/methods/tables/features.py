@@ -25,7 +25,7 @@ class Margins(NamedTuple):
     spreads: np.ndarray  # the deviation within its modes
 
     @classmethod
-    def of(cls, numbers: np.ndarray, noise: np.ndarray, encoding: Encoding) -> "Margins":
+    def of(cls, numbers: np.ndarray, noise: np.ndarray, encoding: Encoding) -> Margins:
         rows = slice(max(TESTED_CELLS // max(numbers.shape[1], 1), FEWEST_TESTED))
         numbers, noise = numbers[rows], noise[rows]
         ordered = np.sort(numbers.T, axis=1)

@@ -24,7 +24,7 @@ class Targets(NamedTuple):
     offsets: np.ndarray = NO_OFFSETS
 
     @classmethod
-    def linear(cls, slopes: np.ndarray, offsets: np.ndarray) -> "Targets":
+    def linear(cls, slopes: np.ndarray, offsets: np.ndarray) -> Targets:
         return cls(np.ascontiguousarray(slopes, np.float32), offsets.astype(np.float32))
 
 
@@ -36,7 +36,7 @@ class Guess(NamedTuple):
     cores: np.ndarray  # by hub: within this distance of its mean, no other hub is nearer
 
     @classmethod
-    def of(cls, hubs: Targets, means: np.ndarray, variances: np.ndarray) -> "Guess | None":
+    def of(cls, hubs: Targets, means: np.ndarray, variances: np.ndarray) -> Guess | None:
         """None unless it would save time. `variances` are those of each feature about a hub."""
         count, width = means.shape
         if not (width > 2 * GLANCED and 4 < count <= MOST_COMPARED):
