@@ -1,12 +1,13 @@
 """The peers. Each gives a label for each row."""
 
+import os
 import random
 import string
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.cluster import KMeans
+from sklearn.cluster import KMeans, MiniBatchKMeans
 from sklearn.feature_extraction.text import TfidfTransformer, TfidfVectorizer
 from sklearn.neighbors import kneighbors_graph
 
@@ -28,6 +29,18 @@ def features(frame) -> np.ndarray:
 
 
 def kmeans(rows, k, starts=1, seed=0):
+    return KMeans(k, n_init=starts, random_state=seed).fit_predict(rows)
+
+
+def mini_batch(rows, k, starts=1, seed=0):
+    return MiniBatchKMeans(k, n_init=starts, random_state=seed).fit_predict(rows)
+
+
+def intelex(rows, k, starts=1, seed=0):
+    import daal4py
+    from sklearnex.cluster import KMeans
+
+    daal4py.daalinit(int(os.environ["OMP_NUM_THREADS"]))  # it reads no variable itself
     return KMeans(k, n_init=starts, random_state=seed).fit_predict(rows)
 
 

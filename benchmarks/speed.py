@@ -26,6 +26,14 @@ JUDGED_ROWS = 50_000
 WARMING_ROWS = 3_000  # that pay for imports and compiling
 STARTS, RIGHT = (1, 2, 3, 5, 10, 20), 0.98
 PLAIN = ((1_000, 12, 7), (10_000, 12, 7), (100_000, 12, 7), (1_000_000, 50, 20))
+GRAPH_ROWS = 100_000  # beyond which the peers that build a graph take minutes
+TOLD = {
+    "faiss, told k": peers.faiss_kmeans,
+    "faiss with k-means++, told k": partial(peers.faiss_kmeans, plus_plus=True),
+    "scikit-learn-intelex, told k": peers.intelex,
+    "MiniBatchKMeans, told k": peers.mini_batch,
+    "KMeans, told k": peers.kmeans,
+}
 
 
 def ours(rows):
@@ -66,34 +74,34 @@ def million(threads):
     )
 
 
-def _plain(n_rows: int, width: int, k: int) -> list[str]:
+def _plain(n_rows: int, width: int, k: int) -> dict[str, str]:
     rows, truth = loads.plain_groups(n_rows, width, k)
-    ours(rows[:WARMING_ROWS]), peers.faiss_sweep(rows[:WARMING_ROWS])
-    base, labels = best_of(partial(ours, rows), 0.5)
-    cells = [f"{duration(base)}, ARI {_agreement(truth, labels):.2f}"]
-    seconds, labels = best_of(partial(peers.faiss_sweep, rows), 0.5)
-    cells.append(
-        f"{duration(seconds)} ({seconds / base:.1f}x), ARI {_agreement(truth, labels):.2f}"
-    )
-    for peer in peers.faiss_kmeans, partial(peers.faiss_kmeans, plus_plus=True), peers.kmeans:
+    choosers = {"coterie": ours, "faiss, k from 2 to 20": peers.faiss_sweep}
+    if n_rows <= GRAPH_ROWS:
+        choosers |= {"fast_hdbscan": peers.hdbscan, "EVoC": peers.evoc}
+    cells, base = {}, None
+    for name, fit in choosers.items():
+        fit(rows[:WARMING_ROWS])
+        seconds, labels = best_of(partial(fit, rows), 0.5)
+        ratio, base = f" ({seconds / base:.2g}x)" if base else "", base or seconds
+        cells[name] = f"{duration(seconds)}{ratio}, ARI {_agreement(truth, labels):.2f}"
+    for name, peer in TOLD.items():
+        cells[name] = f"wrong with {STARTS[-1]} starts"
         for starts in STARTS:
             if all(_agreement(truth, peer(rows, k, starts, seed)) >= RIGHT for seed in range(3)):
                 seconds = seconds_of(partial(peer, rows, k, starts))
-                cells.append(f"{duration(seconds)} ({seconds / base:.2g}x), starts: {starts}")
+                cells[name] = f"{duration(seconds)} ({seconds / base:.2g}x), starts: {starts}"
                 break
-        else:
-            cells.append(f"wrong with {STARTS[-1]} starts")
     return cells
 
 
 def plain(threads):
     """A peer that is told k gets the fewest starts with which three seeds reach an ARI of 0.98."""
-    told = (f"{name}, told k" for name in ("faiss", "faiss with k-means++", "KMeans"))
-    header("Plain groups", "coterie", "faiss, k from 2 to 20", *told)
     shapes = [(scaled(n_rows), width, k) for n_rows, width, k in PLAIN]
     results = in_process(lambda: [_plain(*shape) for shape in shapes], threads)
-    for shape, cells in zip(shapes, results, strict=True):
-        row("{:,} x {}, {} groups".format(*shape), *cells)
+    header("Plain groups", *("{:,} x {}, {} groups".format(*shape) for shape in shapes))
+    for name in results[0]:
+        row(name, *(cells.get(name, "") for cells in results))
 
 
 def _ratio(our_seconds: float, their_seconds: float) -> list[str]:

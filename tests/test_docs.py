@@ -72,5 +72,8 @@ def test_docstrings_give_every_parameter_and_the_result(name):
     heads = re.findall(r"^(\w[\w, ]*?) : ", sections.get("Parameters", ""), re.MULTILINE)
     documented = sorted(each for head in heads for each in head.split(", "))
     assert documented == sorted(each.name for each in make_api.parameters(thing))
-    if not inspect.isclass(thing) and inspect.signature(thing).return_annotation is not None:
+    if not inspect.isclass(thing) and inspect.signature(thing).return_annotation not in (
+        None,
+        "None",
+    ):
         assert "Returns" in sections

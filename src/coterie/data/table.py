@@ -123,7 +123,7 @@ class Table:
         def hash_block(start: int, stop: int) -> None:
             hash_numbers(self.numbers(numeric, slice(start, stop), True), salts, hashes[start:stop])
 
-        map_blocks(hash_block, len(self), 4 * self.block_rows)
+        map_blocks(hash_block, len(self), 2 * self.block_rows)
         for name in self.names:
             if kinds[name] == "category":
                 hashes = splitmix(hashes + self.columns[name].category_hashes())

@@ -20,7 +20,7 @@ PathName = str | PathLike[str]
 Paths = PathName | Sequence[PathName]
 
 _PATH = """path : path or list of paths
-        Files in any format that the command reads, or a folder of Parquet."""
+    Files in any format that the command reads, or a folder of Parquet."""
 _TYPE_NAMES = {list[str]: "str or list of str", str: "str", int: "int", bool: "bool"}
 
 
@@ -40,10 +40,10 @@ def _taking[**Options, Result](
         shown = [each.replace(annotation=each.empty) for each in keywords]
         opened.__signature__ = inspect.Signature([first, *shown])  # type: ignore[attr-defined]
         entries = [
-            f"{name} : {_TYPE_NAMES[about['takes']]}, optional\n        {about['help']}"
+            f"{name} : {_TYPE_NAMES[about['takes']]}, optional\n    {about['help']}"
             for name, about in OPTIONS.items()
         ]
-        parameters = re.sub(r"--(\w+)", r"`\1`", "\n    ".join([_PATH, *entries]))
+        parameters = re.sub(r"--(\w+)", r"`\1`", "\n".join([_PATH, *entries]))
         opened.__doc__ = (use.__doc__ or "").replace("{parameters}", parameters)
         return opened
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from coterie.data.state import require, require_array
-from coterie.data.table import BLOCK_CELLS, Table
+from coterie.data.table import BLOCK_CELLS, MatrixTable, Table
 from coterie.kernels.bending import LARGEST_FEATURE
 from coterie.kernels.groupby import mean_by
 from coterie.kernels.threads import map_blocks, serial_blas
@@ -64,6 +65,24 @@ class Centres[E](Look):
     def _lenders(self) -> tuple[np.ndarray, np.ndarray]:
         return self.means.T.copy(), np.square(self.projection).sum(axis=1)
 
+    def _aligned_with(self, rows: Table) -> Self:
+        """With its columns in the order of a matrix, whose rows then need no rearranging."""
+        encoding = self.encoding
+        if not (isinstance(encoding, Encoding) and isinstance(rows, MatrixTable)):
+            return self
+        if (
+            rows.names == encoding.numbers
+            or not len(rows.names) == len(encoding.numbers) == encoding.width
+        ):
+            return self
+        if (last := vars(self).get("_aligned")) is None or last.encoding.numbers != rows.names:
+            encoding, order = encoding.in_order(rows.names)
+            by_feature = ("means", "spreads", "slants", "loadings")
+            fields = {name: getattr(self, name).take(order, axis=1) for name in by_feature}
+            last = replace(self, encoding=encoding, projection=self.projection[order], **fields)
+            vars(self)["_aligned"] = last
+        return last
+
     def _filled(self, features: np.ndarray) -> np.ndarray:
         fill_missing(features, *self._lenders, np.empty(len(self), np.float32))
         return features
@@ -78,6 +97,8 @@ class Centres[E](Look):
             map_blocks(work, len(rows), block)
 
     def assign(self, rows: Table, keep_far: bool = False, to_hubs: bool = False) -> np.ndarray:
+        if (aligned := self._aligned_with(rows)) is not self:
+            return aligned.assign(rows, keep_far, to_hubs)
         found, index = np.empty(len(rows), np.int32), self._index
 
         def assign_block(start: int, stop: int) -> None:

@@ -6,6 +6,7 @@ from itertools import compress
 from typing import Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from coterie.data.state import State, require, require_array
 from coterie.data.table import Column, MatrixTable, Positions, Table
@@ -104,6 +105,13 @@ class Encoding(State):
         suits &= np.mean(np.abs(features) > self.wild[0], axis=0) < BULK
         for target, source in zip(scaling, own, strict=True):
             target[..., theirs[suits]] = source[..., suits]
+
+    def in_order(self, numbers: tuple[str, ...]) -> tuple[Self, list[int]]:
+        """The same number columns in another order, and the place that each had."""
+        place_of = {name: at for at, name in enumerate(self.numbers)}
+        order = [place_of[name] for name in numbers]
+        scaling = {"centres": self.centres[order], "scales": self.scales[order]}
+        return replace(self, numbers=numbers, fences=self.fences[:, order], **scaling), order
 
     def carried_over(self, earlier: Self, projection: np.ndarray) -> np.ndarray | None:
         """A projection of the earlier features for these, unless what it rests on has changed."""
