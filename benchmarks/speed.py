@@ -26,7 +26,7 @@ JUDGED_ROWS = 50_000
 WARMING_ROWS = 3_000  # that pay for imports and compiling
 STARTS, RIGHT = (1, 2, 3, 5, 10, 20), 0.98
 PLAIN = ((1_000, 12, 7), (10_000, 12, 7), (100_000, 12, 7), (1_000_000, 50, 20))
-GRAPH_ROWS = 100_000  # beyond which the peers that build a graph take minutes
+GRAPH_ROWS = 10_000  # the peers that build a graph are far behind by then
 TOLD = {
     "faiss, told k": peers.faiss_kmeans,
     "faiss with k-means++, told k": partial(peers.faiss_kmeans, plus_plus=True),
@@ -82,8 +82,8 @@ def _plain(n_rows: int, width: int, k: int) -> dict[str, str]:
     cells, base = {}, None
     for name, fit in choosers.items():
         fit(rows[:WARMING_ROWS])
-        seconds, labels = best_of(partial(fit, rows), 0.5)
-        ratio, base = f" ({seconds / base:.2g}x)" if base else "", base or seconds
+        seconds, labels = best_of(partial(fit, rows), most=30)
+        ratio, base = f" ({seconds / base:.1f}x)" if base else "", base or seconds
         cells[name] = f"{duration(seconds)}{ratio}, ARI {_agreement(truth, labels):.2f}"
     for name, peer in TOLD.items():
         cells[name] = f"wrong with {STARTS[-1]} starts"
