@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import coterie
@@ -75,3 +76,21 @@ def test_copies_of_a_few_rows_are_as_many_clusters(kind, n_distinct):
         truth = random.integers(n_distinct, size=n_rows)
         labels = coterie.cluster(random.normal(size=(n_distinct, 26))[truth], kind=kind).labels_
         assert len(set(labels)) == len(set(zip(labels, truth, strict=True))) == n_distinct
+
+
+@pytest.mark.parametrize("n_categories", [150, 400])
+def test_hundreds_of_categories_that_agree_are_as_many_clusters(n_categories):
+    random = np.random.default_rng(0)
+    truth = random.integers(n_categories, size=40 * n_categories)
+    columns = {name: [f"{name}{each}" for each in truth] for name in ("shop", "town", "manager")}
+    is_right, answer = judge(pd.DataFrame(columns).assign(x=random.normal(size=len(truth))), truth)
+    assert is_right, answer
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_column_that_one_group_never_fills_does_not_split_it(seed):
+    random = np.random.default_rng(seed)
+    truth = random.integers(3, size=2000)
+    rows = random.normal(12 * (np.arange(6) % 3 == truth[:, None]))
+    rows[truth == 0, :2] = rows[truth == 1, 5] = np.nan
+    assert judge(rows, truth)[0]

@@ -10,7 +10,9 @@ from coterie.methods.engine.subsampling import uniform
 from coterie.methods.tables.encoding import FLAG, Encoding
 
 DONORS = 512  # rows that lend their cells to the rows that lack some
+ASKED_DONORS = 24  # if all these lack a cell too, their kind of row does, and it gets the mean
 NEAR_DONORS = 4  # one of which lends, since the very nearest would make copies
+FULLY_BLURRED = 32  # categories; with more, each has few of the working rows
 COARSE = 0.5  # deviations between a column's values, from which they are like categories
 TESTED_CELLS, FEWEST_TESTED = 1 << 15, 256  # for the test of each column
 
@@ -100,9 +102,14 @@ def dequantised(
     smooth[:, :count] = _off_grid(features[:, :count], steps, noise[:, :count], encoding)
     for place, flags in enumerate(encoding.flags.values()):
         own = features[:, flags]
-        toward = np.roll(own, place + 1, axis=0) - own
+        toward = (np.roll(own, place + 1, axis=0) - own) * blur_of(own.shape[1])
         smooth[:, flags] += toward * np.abs(noise[:, count + place, None])
     return smooth
+
+
+def blur_of(n_categories: int) -> float:
+    """How much noise a column's categories can bear, and still each show a peak."""
+    return min(FULLY_BLURRED / max(n_categories, 1), 1) ** 0.75
 
 
 def completed(features: np.ndarray, keys: np.ndarray, encoding: Encoding) -> np.ndarray:
@@ -113,13 +120,13 @@ def completed(features: np.ndarray, keys: np.ndarray, encoding: Encoding) -> np.
         return features
     known, present = np.where(missing, np.float32(0), features), (~missing).astype(np.float32)
     filled = np.where(missing, known.sum(axis=0) / present.sum(axis=0).clip(1), features)
-    donors = np.argsort(missing.sum(axis=1), kind="stable")[:DONORS]
+    donors = np.arange(min(len(features), DONORS))
     ours, theirs, has, have = known[lacking], known[donors], present[lacking], present[donors]
     squares = (ours * ours) @ have.T + has @ (theirs * theirs).T - 2 * ours @ theirs.T
     # Few shared cells say little, so the mean square starts from that of two random rows.
-    order = np.argsort((squares + 2) / (has @ have.T + 1), axis=1)
+    order = np.argsort((squares + 2) / (has @ have.T + 1), axis=1)[:, :ASKED_DONORS].copy()
     skipped = (keys[lacking] % np.uint64(min(NEAR_DONORS, len(donors) // 8 + 1))).astype(int)
-    _lend(features, lacking, donors, order, skipped, filled)
+    _lend(features, lacking, order, skipped, filled)
     return filled
 
 
@@ -166,15 +173,15 @@ def _measure_grids(
 
 @lean_kernel
 def _lend(
-    features: np.ndarray, lacking: np.ndarray, donors: np.ndarray, order: np.ndarray,
+    features: np.ndarray, lacking: np.ndarray, order: np.ndarray,
     skipped: np.ndarray, filled: np.ndarray,
 ) -> None:  # fmt: skip
     for place in range(len(lacking)):
         row = lacking[place]
         for feature in range(features.shape[1]):
             if np.isnan(features[row, feature]):
-                for rank in range(skipped[place], len(donors)):
-                    value = features[donors[order[place, rank]], feature]
+                for rank in range(skipped[place], order.shape[1]):
+                    value = features[order[place, rank], feature]
                     if not np.isnan(value):
                         filled[row, feature] = value
                         break

@@ -20,6 +20,18 @@ def leading_axes(features: np.ndarray, weights: np.ndarray, count: int) -> np.nd
     return weights[:, None] * principal_axes(centred * weights, count)
 
 
+def with_random_axes(leading: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
+    """Random axes keep the distances that the leading ones miss (Johnson and Lindenstrauss).
+
+    On more principal axes, all the rarer categories would fall on one point.
+    """
+    count = min(count, len(weights)) - leading.shape[1]
+    axes = leading / weights.clip(1e-9)[:, None]
+    others = np.random.default_rng(0).standard_normal((len(weights), count), np.float32)
+    others -= axes @ (axes.T @ others)
+    return np.hstack([leading, weights[:, None] * others * max(count, 1) ** -0.5])
+
+
 def learn_projection(
     features: np.ndarray, weights: np.ndarray, start: np.ndarray, blur: np.ndarray, n_axes: int
 ) -> np.ndarray:

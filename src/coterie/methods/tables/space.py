@@ -21,7 +21,7 @@ from coterie.methods.engine.subsampling import draw
 from coterie.methods.tables import features as prepare
 from coterie.methods.tables.encoding import FLAG, Encoding, is_beyond
 from coterie.methods.tables.glance import round_groups
-from coterie.methods.tables.metric import leading_axes, learn_projection
+from coterie.methods.tables.metric import leading_axes, learn_projection, with_random_axes
 from coterie.methods.tables.summarising import outlier_radii, summarise
 
 AXES = 32  # more add noise to neighbours, and time to every row
@@ -37,6 +37,7 @@ AT_ENDS = 0.05  # a fine column has fewer of its rows at its least and greatest 
 FEW_FINE = 4  # so few such columns can hold rows that are each other's values in another order
 GRID_FILL = 20  # rows lie on a grid if they fill one in this many of its cells
 SUPPORTED = 0.5  # the correlation from which another column fully bears a coarse one out
+AGREEING = 0.9  # and that from which two columns of categories say the same
 LEAST_WEIGHT = 0.05  # keeps rows apart that differ in an unsupported column alone
 NOISE_WEIGHT = 0.3  # of a fine number with one mode, which no other column bears out
 TIGHT = 0.25  # a wild group's deviation, at most, over its distance from the others
@@ -150,6 +151,8 @@ class TableSpace(Space):
     def is_one_cloud(self, rows: np.ndarray) -> bool:
         if self._is_independent(rows):
             return not self._margins(rows).has_modes.any()
+        if self._n_axes > 2 * AXES:  # categories that agree blur into a cloud on any axes
+            return False
         points = self.points[rows][:2000]
         points = points - points.mean(axis=0)
         points = points @ principal_axes(points, points.shape[1])
@@ -173,13 +176,14 @@ class TableSpace(Space):
         if self._is_unrelated and self.margins.has_modes.any():  # the other columns are noise
             weights[:] = 0
             weights[: self.n_numbers] = self.margins.has_modes / self.margins.spreads.clip(1e-3)
-        elif is_coarse.any() and len(weights) <= WIDE:
+        elif is_coarse.any() and len(self.encoding.names) <= WIDE and len(weights) <= 8 * WIDE:
             centred = self.features - self.features.mean(axis=0)
             centred /= np.linalg.norm(centred, axis=0) + np.float32(1e-9)
             correlations = np.abs(centred.T @ centred) * (self.column_of[:, None] != self.column_of)
             strongest = np.zeros(len(weights), np.float32)
             np.maximum.at(strongest, self.column_of, correlations.max(1) - 2 / np.sqrt(self.count))
-            least = np.where(is_coarse, LEAST_WEIGHT, NOISE_WEIGHT)
+            agreeing = np.bincount(self.column_of, strongest[self.column_of] > AGREEING).max()
+            least = np.where(is_coarse, LEAST_WEIGHT, NOISE_WEIGHT * prepare.blur_of(int(agreeing)))
             least[: self.n_numbers][self.margins.has_modes] = 1
             support = (strongest[self.column_of] / SUPPORTED).clip(least, 1)
             weights *= np.where(self.emphasis == 1, support, 1)
@@ -224,8 +228,10 @@ class TableSpace(Space):
             if len(weights) <= 2 * AXES:
                 return np.diag(weights)
             return leading_axes(self.features, weights, max(labels.max(), AXES))
-        if self._is_unrelated or self._n_axes > 2 * AXES:  # too many categories for a metric's rows
+        if self._is_unrelated:
             return self._principal
+        if self._n_axes > 2 * AXES:  # too many categories for a metric's rows
+            return with_random_axes(self._principal[:, :AXES], self._weights, self._n_axes)
         blur = np.minimum((self.steps / 2) ** 2, self.features.var(axis=0))
         return learn_projection(self.features, self._weights, self._principal, blur, self._n_axes)
 
