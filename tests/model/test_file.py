@@ -72,10 +72,14 @@ def test_an_item_that_cannot_be_saved_is_named_and_nothing_is_written(path):
     assert not list(path.parent.iterdir())
 
 
-@pytest.mark.parametrize("version", sorted(each.name for each in write.FOLDER.glob("[0-9]*")))
-@pytest.mark.parametrize("method", [method.__name__ for method, _ in METHODS])
-def test_a_file_of_each_version_behaves_as_when_it_was_saved(version, method):
-    path = write.FOLDER / str(version) / f"{method}.model"
+def test_files_of_the_current_version_are_kept():
+    assert len(list(write.FOLDER.glob(f"{modelfile.VERSION}/*.model"))) == 5
+
+
+@pytest.mark.parametrize(
+    "path", sorted(write.FOLDER.glob("*/*.model")), ids=lambda p: f"{p.parent.name}-{p.stem}"
+)
+def test_a_file_of_each_version_behaves_as_when_it_was_saved(path):
     expected = json.loads(path.with_suffix(".json").read_text())
     rows = write.inputs()[expected.pop("input")]
     assert write.behaviour(coterie.load(path), rows) == expected

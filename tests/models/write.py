@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import coterie
@@ -14,12 +15,16 @@ EXAMPLES = FOLDER.parent.parent / "examples"
 
 def inputs():
     baskets = [line.split(",") for line in (EXAMPLES / "baskets.csv").read_text().splitlines()]
-    return {"baskets": baskets[:200], "customers": pd.read_csv(EXAMPLES / "customers.csv")[:200]}
+    customers = pd.read_csv(EXAMPLES / "customers.csv")[:200]
+    rows, axes = np.ogrid[:200, :24]  # no generator, whose stream a later NumPy could change
+    vectors = np.cos((rows % 4 + 1) * axes) + 0.3 * np.sin(rows * rows * (axes + 1.3))
+    return {"baskets": baskets[:200], "customers": customers, "vectors": vectors}
 
 
 def behaviour(model, rows):
     finer = model.recut(6).predict(rows).tolist() if hasattr(model, "recut") else None
-    return {"labels": model.predict(rows).tolist(), "finer": finer, "sql": model.to_sql()}
+    sql = None if isinstance(model, coterie.VectorClusterer) else model.to_sql()
+    return {"labels": model.predict(rows).tolist(), "finer": finer, "sql": sql}
 
 
 if __name__ == "__main__":
@@ -30,6 +35,7 @@ if __name__ == "__main__":
         (coterie.EntropyTrend(8, pca=True, columns=amounts), "customers"),
         (coterie.SetClusterer(), "baskets"),
         (coterie.TableClusterer(), "customers"),
+        (coterie.VectorClusterer(), "vectors"),
     ]:
         rows, path = inputs()[name], folder / f"{type(model).__name__}.model"
         model.fit(rows).save(path)

@@ -13,6 +13,7 @@ from coterie.kernels.simd import (
     lesser_lanes,
     line_of,
     load_line,
+    load_some,
     lowest_one,
     store_line,
 )
@@ -83,11 +84,14 @@ def _whole_lines(count: int) -> int:
 @inner_kernel
 def _least(totals: np.ndarray, start: int, stop: int) -> int:
     """The first of the least totals, or -1 if none is under zero."""
-    best, least = -1, np.float32(0)
-    for group in range(start, stop):
-        best = group if totals[np.uint64(group)] < least else best
-        least = min(least, totals[np.uint64(group)])
-    return best
+    best, lowest = -1, line_of(np.float32(0))
+    for first in range(start, stop, LANES):
+        lowest = lesser_lanes(lowest, load_some(totals, first, stop - first))
+    least = least_lane(lowest)
+    for first in range(start + (stop - start - 1) // LANES * LANES, start - 1, -LANES):
+        lanes = lanes_not_above(load_some(totals, first, stop - first), line_of(least))
+        best = first + lowest_one(lanes | np.uint64(1 << LANES)) if lanes else best
+    return best if least < 0 else -1
 
 
 @lean_kernel
@@ -133,14 +137,7 @@ def _score_rows(
                 if totals[group] < 0 and totals[group] + known * bias[group] < least:
                     hub, least = group, totals[group] + np.float32(known) * bias[group]
         else:
-            whole, lowest = n_hubs - n_hubs % LANES, line_of(np.float32(0))
-            for lane in range(0, whole, LANES):
-                lowest = lesser_lanes(lowest, load_line(totals, lane))
-            hub, least = _least(totals, whole, n_hubs), least_lane(lowest)
-            if least < 0 and (hub < 0 or least <= totals[hub]):
-                for lane in range(whole - LANES, -1, -LANES):
-                    lanes = lanes_not_above(load_line(totals, lane), line_of(least))
-                    hub = lane + lowest_one(lanes | np.uint64(1 << LANES)) if lanes else hub
+            hub = _least(totals, 0 * n_hubs, n_hubs)
         found[row], cosines[row] = hub, totals[hub] * scale
         if hub >= 0 and hub_starts[n_hubs] > n_hubs:
             best = _least(totals, n_hubs + hub_starts[hub], n_hubs + hub_starts[hub + 1])
