@@ -94,3 +94,12 @@ def test_a_column_that_one_group_never_fills_does_not_split_it(seed):
     rows = random.normal(12 * (np.arange(6) % 3 == truth[:, None]))
     rows[truth == 0, :2] = rows[truth == 1, 5] = np.nan
     assert judge(rows, truth)[0]
+
+
+@pytest.mark.parametrize("n_strays", [20, 100, 500, 1000])
+def test_stray_rows_among_exact_copies_are_no_templates(n_strays):
+    random = np.random.default_rng(n_strays)
+    truth = np.append(random.integers(10, size=2000), [-1] * n_strays)
+    rows = [range(20 * k, 20 * k + 20) if k >= 0 else random.choice(200, 20) for k in truth]
+    is_right, answer = judge([list(map(int, row)) for row in rows], truth)
+    assert is_right, answer

@@ -40,8 +40,14 @@ def space_maker(
     if settings.kind == "sets":
         from coterie.methods.sets.space import SetSpace
 
-        is_prose = schema.form == "text" and not schema.is_log
-        return partial(SetSpace, emphasis=emphasis, is_prose=is_prose, admitted=memory.admitted), {}
+        return partial(
+            SetSpace,
+            emphasis=emphasis,
+            is_text=schema.form == "text",
+            is_log=schema.is_log,
+            admitted=memory.admitted,
+            had_groups=memory.dendrogram is not None and memory.dendrogram.verdict == "groups",
+        ), {}
     from coterie.methods.tables.space import TableSpace
 
     left_out = _left_out(sample, settings.columns is not None, emphasis) | memory.left_out

@@ -110,7 +110,8 @@ def test_a_rare_log_template_is_a_cluster_among_many_such():
     words = [f"word{number}" for number in range(60)]
     common = [words[start : start + 6] for start in range(0, 60, 6) for _ in range(50)]
     rare = [words[start::10] for start in range(8)]
-    assert SetClusterer().fit(common + rare).n_clusters_ == 18
+    assert SetClusterer().fit(common + rare + rare[:2]).n_clusters_ == 18
+    assert SetClusterer().fit(common + rare).n_clusters_ == 10  # strays, since none repeats
     assert SetClusterer().fit(common + rare[:2]).labels_[-2:].tolist() == [-1, -1]
 
 

@@ -10,9 +10,11 @@ from msgspec.structs import replace
 
 from coterie.data.sketch import Sketch
 from coterie.data.state import require, require_array
+from coterie.data.table import BLOCK_CELLS
 from coterie.data.vocabulary import Vocabulary
 from coterie.kernels.agglomeration import cut
 from coterie.kernels.groupby import cross_counts, looked_up
+from coterie.kernels.threads import map_blocks
 from coterie.methods.engine.looks import Look
 from coterie.methods.interface import MicroClusters, Structure, Trend
 
@@ -31,7 +33,7 @@ class Dendrogram[L: Look](MicroClusters):
     n_found: int  # the level that the verdict is about
     verdict: Structure | None  # None in a file of format 1, as are the two that follow
     node_stability: np.ndarray | None  # float32
-    temperature: float | None  # of the softmax from affinities to probabilities
+    temperature: float | None  # the gap in affinity at which a cluster's odds are halved
     score: Trend
     left_out: dict[str, str] = {}  # noqa: RUF012 (the reason, by column)
     constants: dict[str, Vocabulary] = {}  # noqa: RUF012 (the value of each constant column)
@@ -58,10 +60,12 @@ class Dendrogram[L: Look](MicroClusters):
         return self.offsets[-1]
 
     def label(self, rows: Any, cluster_of: np.ndarray) -> np.ndarray:
-        """Unless the cut runs through a hub, its micro-clusters need not be told apart."""
+        return looked_up(cluster_of, self.assign(rows, to_hubs=self._keeps_hubs_whole(cluster_of)))
+
+    def _keeps_hubs_whole(self, cluster_of: np.ndarray) -> bool:
+        """If so, the micro-clusters of a hub need not be told apart."""
         look = self.looks[0]
-        to_hubs = np.array_equal(cluster_of[: len(look)], cluster_of[look.starts[look.hub_of]])
-        return looked_up(cluster_of, self.assign(rows, to_hubs=to_hubs))
+        return np.array_equal(cluster_of[: len(look)], cluster_of[look.starts[look.hub_of]])
 
     def assign(self, rows: Any, keep_far: bool = False, to_hubs: bool = False) -> np.ndarray:
         keep_far |= self.keeps_far
@@ -160,30 +164,40 @@ class Dendrogram[L: Look](MicroClusters):
     def probabilities(self, rows: Any, cluster_of: np.ndarray) -> np.ndarray:
         if self.temperature is None:
             return super().probabilities(rows, cluster_of)
-        look, found = self.looks[0], self.assign(rows)
-        labels, n_clusters = cluster_of[found], int(cluster_of.max()) + 1
+        look, n_clusters = self.looks[0], int(cluster_of.max()) + 1
+        found = self.assign(rows, to_hubs=self._keeps_hubs_whole(cluster_of))
         of_hub = cross_counts(look.hub_of, cluster_of[: len(look)].clip(0)).argmax(axis=1)
-        odds = cluster_odds(look.affinities(rows), of_hub, n_clusters, self.temperature)
-        odds *= np.float32(0.999)  # so that a row's own cluster wins a tie
-        odds[found >= len(look)] = 0  # a later look takes only rows far from all others
-        odds[np.arange(len(rows)), labels] = 1
-        odds *= (labels >= 0)[:, None] / odds.sum(axis=1, keepdims=True)
-        return odds
+        affinities, chances = look.affinities(rows), np.empty((len(rows), n_clusters), np.float32)
+
+        def weigh_block(start: int, stop: int) -> None:
+            labels, is_later = cluster_of[found[start:stop]], found[start:stop] >= len(look)
+            gaps = cluster_gaps(affinities[start:stop], of_hub, n_clusters)
+            odds = odds_of(gaps, self.temperature or 1)
+            # So that a row's own cluster wins a tie. A later look takes only rows far from all.
+            odds *= np.float32(0.999) * ~is_later
+            odds[labels, np.arange(len(labels))] = 1
+            odds *= (labels >= 0) / odds.sum(axis=0)
+            chances[start:stop] = odds.T
+
+        map_blocks(weigh_block, len(rows), max(BLOCK_CELLS // look.n_hubs, 256))
+        return chances
 
 
-def cluster_odds(
-    affinities: np.ndarray, cluster_of_hub: np.ndarray, n_clusters: int, temperature: float
-) -> np.ndarray:
-    """Rows by clusters: the odds of each cluster's best hub against the best of all."""
+def cluster_gaps(affinities: np.ndarray, cluster_of_hub: np.ndarray, n_clusters: int) -> np.ndarray:
+    """Clusters by rows: how far each cluster's best hub falls short of the best of all."""
     order = np.argsort(cluster_of_hub, kind="stable")
     clusters, firsts = np.unique(cluster_of_hub[order], return_index=True)
     best = affinities.T[order]
     if len(clusters) < len(order):
         best = np.maximum.reduceat(best, firsts)
-    best -= best.max(axis=0)
-    odds = np.zeros((n_clusters, len(affinities)), np.float32)
-    odds[clusters] = np.exp(best / np.float32(temperature))
-    return odds.T
+    gaps = np.full((n_clusters, len(affinities)), np.inf, np.float32)
+    gaps[clusters] = best.max(axis=0) - best
+    return gaps
+
+
+def odds_of(gaps: np.ndarray, temperature: float) -> np.ndarray:
+    """A refit can move a whole border, so they fall far more slowly than those of a softmax."""
+    return np.float32(temperature) / (gaps + np.float32(temperature))
 
 
 def children(pairs: np.ndarray) -> list[tuple[int, int]]:

@@ -4,14 +4,15 @@ import numpy as np
 
 from coterie.kernels.jit import lean_kernel
 from coterie.methods.engine.agreement import share_kept
-from coterie.methods.engine.dendrogram import children, cluster_odds
+from coterie.methods.engine.dendrogram import children, cluster_gaps, odds_of
 from coterie.methods.engine.found import Found
 from coterie.methods.engine.looks import Look
 from coterie.methods.engine.space import Space
 from coterie.methods.interface import Trend
 
 MOST_LEVELS = 40  # that are scored on each side of the cut
-COLDEST, HOTTEST = -7.0, 2.0  # the log of a temperature, over the range of a row's affinities
+COLDEST, HOTTEST = -13.0, 2.0  # the log of a temperature, over the range of a row's affinities
+MILDER = 2 / 3  # a refit has more rows than the resamples, and moves this many of what they do
 MEASURED_CELLS = 1 << 14  # rows times hubs, on which the temperature is set
 
 
@@ -42,22 +43,23 @@ def node_stability(
 
 
 def temperature(space: Space, look: Look, micro_clusters: np.ndarray, found: Found) -> float:
-    """The one at which rows are, on average, as sure of their cluster as the resamples are."""
+    """The one at which rows are, on average, as sure of their cluster as refits would be."""
     kept = np.flatnonzero(micro_clusters >= 0)
     labels, cluster_of = found.labels[kept], np.zeros(len(look), np.int32)
     cluster_of[micro_clusters[kept]] = labels
     staying = np.mean([max(share_kept(labels, p[kept]) for p in each) for each in found.resamples])
+    staying = 1 - MILDER * (1 - staying)
     n_measured = 100 if staying == 1 else max(MEASURED_CELLS // look.n_hubs, 100)
     affinities = look.affinities(space.rows.take(kept[:n_measured]))
     scale = float(np.ptp(affinities, axis=1).mean()) or 1.0
     if staying == 1:
-        return float(np.clip(scale * np.exp(COLDEST), 1e-9, 1e9))
-    odds = cluster_odds(affinities, cluster_of[look.starts[:-1]], found.n_clusters, scale)
-    logs, low, high = np.log(odds + np.float32(1e-30)), COLDEST, HOTTEST
-    for _ in range(10):
+        return float(np.clip(scale * np.exp(COLDEST), 1e-11, 1e9))
+    gaps = cluster_gaps(affinities, cluster_of[look.starts[:-1]], found.n_clusters)
+    low, high = COLDEST, HOTTEST
+    for _ in range(11):
         middle = (low + high) / 2
-        totals = np.exp((logs * np.float32(np.exp(-middle))).clip(-20)).sum(axis=1)
-        low, high = (middle, high) if np.mean(1 / totals.clip(1)) > staying else (low, middle)
+        totals = odds_of(gaps, scale * np.exp(middle)).sum(axis=0)
+        low, high = (middle, high) if np.mean(1 / totals) > staying else (low, middle)
     return float(np.clip(scale * np.exp(low), 1e-9, 1e9))
 
 

@@ -62,13 +62,15 @@ class SetSpace(Space):
         fewest: int,
         most: int,
         emphasis: Mapping[str, float],
-        is_prose: bool,
+        is_text: bool,
+        is_log: bool,
         admitted: np.ndarray,
+        had_groups: bool,
     ) -> None:
         if not sample.rows.n_cells:
             raise DataError("Every row is empty, so there is nothing to cluster by.")
-        self.has_topics, tuning = is_prose, FOR_PROSE if is_prose else FOR_ITEMS
-        power, self.n_axes, self.detail, self.doubt = tuning
+        self.has_topics, self.is_log = is_text and not is_log, is_log
+        power, self.n_axes, self.detail, self.doubt = FOR_PROSE if self.has_topics else FOR_ITEMS
         affordable = int(np.searchsorted(sample.rows.starts, SUMMARY_CELLS))
         self.sample = sample = sample.head(max(affordable, most))
         drawn = draw(sample, sample.hashes[: 2 * most], most, shows_copies=True)
@@ -80,6 +82,7 @@ class SetSpace(Space):
                 f"No item occurs in {fewest} rows or more, so there is nothing to cluster by."
             )
         super().__init__(drawn._replace(rows=drawn.rows.compact()), fewest)
+        self.blur = self.noise_factor**0.5 if had_groups else 1.0
         ones = np.ones(self.count)
         self.linked = _thinned(self.rows)
         self.linking = Vectoriser.learn(self.linked, ones, ones, min(fewest, 2), emphasis, power)
@@ -155,13 +158,13 @@ class SetSpace(Space):
         if self.rows.form == "cells" or self._similarities is None:
             return None
         labels = self._similarities.templates(n_clusters, self.fewest)
-        if labels is not None and has_long_tail(labels, self.fewest):
+        if labels is not None and (self.is_log or has_long_tail(labels, self.fewest)):
             self.fewest_in_cluster = 1
         return labels
 
     @cached_property
     def _similarities(self) -> Repeats | None:
-        return Repeats.of(self.known.counted(self.linked))
+        return Repeats.of(self.known.counted(self.linked), self.is_plain, self.blur)
 
     def plain_unions(self, pieces: np.ndarray) -> np.ndarray:
         counts, is_typical = self.linking.counted(self.linked), ~self.strays(pieces)

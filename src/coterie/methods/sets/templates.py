@@ -1,5 +1,6 @@
 """Rows that all but repeat each other, as log lines do."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -7,11 +8,14 @@ from scipy import sparse
 
 from coterie.kernels.agglomeration import average_linkage, components, cut
 from coterie.kernels.groupby import membership
+from coterie.methods.engine.space import FEWEST_ROWS
 
 ALIKE = 0.7  # the cosine from which two rows are of one template: they differ in under a third
 TIGHT = 0.8  # the mean cosine of a template's rows with their mean
 COVERED = 0.75  # the share of the rows that must lie in tight templates of several rows
+AMONG_STRAYS = 0.4  # the same, if the other rows neither repeat nor have anything in common
 MOST_DISTINCT = 1_500  # rows with more variety than this are no templates, and cost its square
+REPEATED = 0.1  # the least share of the rare templates that have more than one row
 LONG_TAIL = 5  # rare templates, from which they are what the data is like, and no strays
 
 
@@ -24,8 +28,10 @@ class Repeats(NamedTuple):
     groups: np.ndarray  # of rows that a chain of near copies joins
 
     @classmethod
-    def of(cls, counts: sparse.csr_array) -> Repeats | None:
-        """None unless the rows are templates."""
+    def of(
+        cls, counts: sparse.csr_array, is_plain: Callable[[np.ndarray], bool], blur: float
+    ) -> Repeats | None:
+        """None unless the rows are templates. Stand-ins `blur` those, and are asked for less."""
         lengths = np.diff(counts.indptr)
         held = sparse.csr_array(
             (np.ones_like(counts.data), counts.indices, counts.indptr), counts.shape
@@ -42,11 +48,17 @@ class Repeats(NamedTuple):
         weights = membership(groups, groups.max() + 1, sizes.astype(np.float32))
         totals = np.bincount(groups, sizes)
         tightness = np.linalg.norm(weights @ dense, axis=1) / totals
-        if totals[(tightness >= TIGHT) & (totals > 1)].sum() < COVERED * sizes.sum():
-            return None
         by_row = np.full(len(keys), -1)
         by_row[lengths > 0] = kind_of
-        return cls(by_row, sizes, cosines, groups)
+        is_tight = np.append(((tightness >= TIGHT) & (totals > 1))[groups], False)[by_row]
+        covered = is_tight.sum() / sizes.sum()
+        if covered >= COVERED / blur or (
+            covered >= AMONG_STRAYS
+            and np.sum((totals > 1) & (totals < FEWEST_ROWS)) < REPEATED * np.sum(totals == 1)
+            and is_plain(~is_tight)
+        ):
+            return cls(by_row, sizes, cosines, groups)
+        return None
 
     def templates(self, asked: int | None, fewest: int) -> np.ndarray | None:
         """Each row's template. Asked for a number, the most alike stay together."""
@@ -69,4 +81,7 @@ class Repeats(NamedTuple):
 
 
 def has_long_tail(labels: np.ndarray, fewest: int) -> bool:
-    return bool(np.sum(np.bincount(labels + 1)[1:] < fewest) >= LONG_TAIL)
+    """Rare templates come in ones, twos and threes, where stray rows never repeat."""
+    sizes = np.bincount(labels + 1)[1:]
+    rare = sizes[sizes < fewest]
+    return bool(len(rare) >= LONG_TAIL and np.mean(rare > 1) >= REPEATED)

@@ -100,9 +100,10 @@ class Centres[E](Look):
         if (aligned := self._aligned_with(rows)) is not self:
             return aligned.assign(rows, keep_far, to_hubs)
         found, index = np.empty(len(rows), np.int32), self._index
+        encode = self._encoder.of_blocks(rows)
 
         def assign_block(start: int, stop: int) -> None:
-            features = self._encoder.encode(rows, slice(start, stop))
+            features = encode(slice(start, stop))
             places = index.nearest(features, keep_far, to_hubs)
             if places.min(initial=0) == LACKING:
                 lacking = np.flatnonzero(places == LACKING)
@@ -114,11 +115,14 @@ class Centres[E](Look):
         return found
 
     def affinities(self, rows: Table) -> np.ndarray:
+        if (aligned := self._aligned_with(rows)) is not self:
+            return aligned.affinities(rows)
         scores = np.empty((self.n_hubs, len(rows)), np.float32)
         slopes, offsets = self.hubs @ self.projection.T, np.square(self.hubs).sum(axis=1) / 2
+        encode = self._encoder.of_blocks(rows)
 
         def score_block(start: int, stop: int) -> None:
-            features = self._encoder.encode(rows, slice(start, stop))
+            features = encode(slice(start, stop))
             if np.isnan(features.min(initial=0)):
                 np.nan_to_num(self._filled(features), copy=False)
             np.subtract(slopes @ features.T, offsets[:, None], out=scores[:, start:stop])

@@ -1,7 +1,7 @@
 """From the cells of a row to its features: numbers on one scale, and a flag for each category."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from itertools import compress
 from typing import Self
 
@@ -149,26 +149,42 @@ class Encoding(State):
         exact = Bending.of(self.centres, self.scales, self.fences)
         return exact, exact.in_float32()
 
-    def encode(self, rows: Table, block: slice | None = None) -> np.ndarray:
-        """The float32 features of the rows.
+    def encode(self, rows: Table) -> np.ndarray:
+        """The float32 features of the rows. They are worked out in float64, whatever their type."""
+        return self._encoded(rows, self._flag_places(rows), False, slice(None))
 
-        Only a block is worked on in float32, so what is learned does not depend on the type.
-        """
-        positions = block or slice(None)
-        values = _values(rows, self.numbers, self.ranks, self.ticks, positions, block is not None)
+    def of_blocks(self, rows: Table) -> Callable[[slice], np.ndarray]:
+        """From a block of the rows to its features, quickly."""
+        return partial(self._encoded, rows, self._flag_places(rows), True)
+
+    def _flag_places(self, rows: Table) -> list[np.ndarray]:
+        """The feature of each category of each column, and last of a missing cell, or else -1."""
+        found = (self.categories[name].find(rows.columns[name].categories) for name in self.flags)
+        return [
+            np.append(np.where(codes < 0, -1, codes + flags.start), -1)
+            for codes, flags in zip(found, self.flags.values(), strict=True)
+        ]
+
+    def _encoded(
+        self, rows: Table, places: list[np.ndarray], keep_float32: bool, block: slice
+    ) -> np.ndarray:
+        values = _values(rows, self.numbers, self.ranks, self.ticks, block, keep_float32)
         numbers, is_extreme = self._bendings[values.dtype == np.float32](values)
         if is_extreme:
             _require_finite(values, self.numbers)
         if not self.categories:
             return numbers
-        features = np.zeros((len(values), self.width), np.float32)
+        codes = np.array([rows.columns[name].values[block] for name in self.flags])
+        cells = np.array([own.take(each) for own, each in zip(places, codes, strict=True)]).T
+        cells = np.where(cells < 0, -1, cells + np.arange(len(values))[:, None] * self.width)
+        spare = np.zeros(len(values) * self.width + 1, np.float32)  # its last cell takes the -1s
+        spare[cells] = FLAG
+        features = spare[:-1].reshape(len(values), self.width)
         features[:, : len(self.numbers)] = numbers
-        for name, flags in self.flags.items():
-            column = rows.columns[name].take(positions)
-            codes = column.codes_in(self.categories[name])
-            known = np.flatnonzero(codes >= 0)
-            features[known, flags.start + codes[known]] = FLAG
-            features[column.values < 0, flags] = np.nan
+        for flags, is_missing in compress(
+            zip(self.flags.values(), codes < 0, strict=True), (codes < 0).any(axis=1)
+        ):
+            features[is_missing, flags] = np.nan
         return features
 
     @cached_property

@@ -1,5 +1,7 @@
 """From a vector to its direction, as seen from the mean direction."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -41,6 +43,9 @@ class Directions(State):
         features = np.empty(block.shape, np.float32)
         _directions(np.require(block, np.float32, ["C", "W"]), self.mean, features)
         return features
+
+    def of_blocks(self, rows: MatrixTable) -> Callable[[slice], np.ndarray]:
+        return partial(self.encode, rows)
 
     @property
     def tame(self) -> np.ndarray:
