@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from coterie.files.reading import read, scan
     from coterie.methods.cabosfv.vector import SparseFeatureVector
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "CABOSFV",

@@ -103,3 +103,25 @@ def test_stray_rows_among_exact_copies_are_no_templates(n_strays):
     rows = [range(20 * k, 20 * k + 20) if k >= 0 else random.choice(200, 20) for k in truth]
     is_right, answer = judge([list(map(int, row)) for row in rows], truth)
     assert is_right, answer
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_vectors_that_repeat_very_often_stay_with_their_topic(seed):
+    random = np.random.default_rng(seed)
+    truth = random.integers(6, size=600)
+    vectors = random.normal(random.normal(size=(6, 128))[truth], 0.7)
+    drawn = np.append(np.arange(600), random.zipf(1.5, 3000) % 600)
+    is_right, answer = judge(vectors[drawn], truth[drawn])
+    assert is_right, answer
+
+
+@pytest.mark.parametrize("has_id", [False, True])
+@pytest.mark.parametrize("seed", range(3))
+def test_customers_repeated_for_each_order_form_the_groups_of_the_customers(seed, has_id):
+    random = np.random.default_rng(seed)
+    truth = random.integers(3, size=400)
+    customers = pd.DataFrame(random.normal(12 * np.eye(3, 5)[truth])).add_prefix("x")
+    orders = np.repeat(np.arange(400), random.geometric(0.1, 400))
+    rows = customers.iloc[orders].assign(**{"order_id": range(len(orders))} if has_id else {})
+    is_right, answer = judge(rows, truth[orders])
+    assert is_right, answer

@@ -188,7 +188,7 @@ def test_a_scan_fits_and_predicts_as_what_is_read_does(save, request, memory):
 def test_each_option_is_a_documented_keyword():
     for function in read, coterie.scan:
         assert list(inspect.signature(function).parameters) == ["path", *OPTIONS]
-        assert all(f"\n    {name} : " in function.__doc__ for name in OPTIONS)
+        assert all(f"\n{name} : " in function.__doc__ for name in OPTIONS)
 
 
 def test_weights_ride_on_the_rows_and_form_no_clusters(save):

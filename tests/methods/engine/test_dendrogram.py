@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from coterie.kernels.agglomeration import average_linkage, cut
-from coterie.methods.engine.dendrogram import Dendrogram, children, cluster_odds
+from coterie.methods.engine.dendrogram import Dendrogram, children, cluster_gaps
 from coterie.methods.interface import Trend
 
 
@@ -73,5 +73,6 @@ def test_odds_are_those_of_the_best_hub_of_each_cluster(cluster_of_hub):
     hubs = np.array(cluster_of_hub)
     affinities = np.random.default_rng(0).standard_normal((20, len(hubs)), np.float32)
     best = np.array([affinities[:, hubs == n].max(axis=1, initial=-np.inf) for n in range(4)])
-    expected = np.exp((best - best.max(axis=0)) / 0.5).T
-    np.testing.assert_allclose(cluster_odds(affinities, hubs, 4, 0.5), expected, rtol=1e-5)
+    np.testing.assert_allclose(
+        cluster_gaps(affinities, hubs, 4), best.max(axis=0) - best, rtol=1e-5
+    )

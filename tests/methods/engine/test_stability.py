@@ -2,7 +2,6 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from scipy.special import softmax
 
 from coterie.kernels.agglomeration import average_linkage, cut
 from coterie.methods.engine.stability import node_stability, temperature
@@ -49,12 +48,13 @@ class Hubs:
 
 
 @pytest.mark.parametrize("staying", [0.6, 0.8, 0.95])
-def test_rows_are_as_sure_as_the_share_that_resamples_keep(staying):
+def test_rows_doubt_two_thirds_as_much_as_the_resamples_move_them(staying):
     random = np.random.default_rng(0)
     rows = random.uniform(-0.5, 2.5, 3000)
     labels = rows.round().astype(np.int32)
     moved = np.where(random.random(3000) < staying, labels, (labels + 1) % 3)
     found = SimpleNamespace(labels=labels, n_clusters=3, resamples=[[moved]])
     fitted = temperature(SimpleNamespace(rows=rows), Hubs(), labels, found)
-    confidence = softmax(Hubs().affinities(rows) / fitted, axis=1).max(axis=1)
-    assert confidence.mean() == pytest.approx(staying, abs=0.03)
+    gaps = Hubs().affinities(rows).max(axis=1, keepdims=True) - Hubs().affinities(rows)
+    confidence = 1 / (fitted / (fitted + gaps)).sum(axis=1)
+    assert 1 - confidence.mean() == pytest.approx(2 / 3 * (1 - staying), abs=0.02)

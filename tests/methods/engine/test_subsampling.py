@@ -36,10 +36,16 @@ def test_the_order_of_rows_changes_nothing_and_one_row_less_hardly_anything():
 
 
 def test_rows_are_drawn_by_their_copies_and_so_is_every_head():
-    values, _ = drawn(np.repeat(np.arange(6000), np.repeat([4, 1], 3000)), 2000)
+    values, _ = drawn(np.repeat(np.arange(6000), np.repeat([4, 1], 3000)), 2000, None, True)
     assert len(values) == pytest.approx(2000, rel=0.05)
     assert np.mean(values < 3000) == pytest.approx(0.8, abs=0.04)
     assert np.mean(values[:400] < 3000) == pytest.approx(0.8, abs=0.07)
+
+
+def test_copies_that_are_not_to_be_shown_turn_into_weight():
+    values, result = drawn(np.repeat(np.arange(600), np.repeat([4, 1], 300)), 2000)
+    assert sorted(values) == list(range(600))
+    np.testing.assert_allclose(result.rows.weights, np.where(values < 300, 4, 1))
 
 
 def test_a_heavy_row_is_drawn_once_and_a_weightless_one_never():

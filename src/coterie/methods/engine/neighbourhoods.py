@@ -33,7 +33,13 @@ class Neighbourhoods:
     def widest(self) -> Density:
         count = len(self.firsts)
         degree = min(int(np.clip(1.5 * np.sqrt(count), 4, MOST_NEIGHBOURS)), count - 1)
-        return Density.of(*nearest_neighbours(self.space.points[self.firsts], degree))
+        neighbours, distances = nearest_neighbours(self.space.points[self.firsts], degree)
+        positions = self.space.positions[self.firsts]
+        is_copy = positions[neighbours] == positions[:, None]
+        if 0 < is_copy[:, 0].mean() < 0.5:  # a few copies are no peak in the rows around them
+            usual = np.median(distances[~is_copy[:, 0], 0])
+            distances = np.maximum(distances, usual * is_copy.any(axis=1, keepdims=True))
+        return Density.of(neighbours, distances)
 
     @cached_property
     def density(self) -> Density:

@@ -1,5 +1,6 @@
 """The rows that the engine works on, drawn from a sample by their content."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ from coterie.data.sample import Sample
 from coterie.errors import DataError
 
 WORKING_ROWS = 4_096  # the neighbour search costs their square
+FEWEST_DISTINCT = 50  # among fewer rows, their copies are all that there is to see
+HEAP, HEAP_COPIES = 0.05, 5  # a row with this share is drawn so often, enough to be a far group
 FEWEST_DRAWN = 200  # a few distinct rows are repeated up to this many, to show their weights
 
 
@@ -27,29 +30,51 @@ class Draw(NamedTuple):
     origins: np.ndarray  # as in `Sample`, and -1 for a real row
 
 
-def draw(sample: Sample[Any], keys: np.ndarray, most: int, shows_copies: bool) -> Draw:
+def draw(
+    sample: Sample[Any],
+    keys: np.ndarray,
+    most: int,
+    shows_copies: bool,
+    by_chance: Callable[[np.ndarray], np.ndarray] | None = None,
+) -> Draw:
     """Each row about as often as it occurs, and never more often.
 
     A row's fate depends on its own key, so one row more or less hardly changes the draw. Copies
-    of a row would be a group of their own, so unless the method `shows_copies` as it should, no
-    more rows are drawn than there are distinct ones.
+    of a row would be a group of their own. So unless the method `shows_copies` as it should, no
+    more rows are drawn than there are distinct ones, and copies turn into weight, except of those
+    distinct rows that may repeat `by_chance`.
     """
     is_counted = sample.weights[: len(keys)] > 0
-    if not (n_rows := sample.copies[: len(keys)] @ is_counted):
+    if not is_counted.any():
         raise DataError("Every weight is zero, so there is nothing to cluster.")
-    order = _stable_order(keys)  # rows that differ only in unused columns share a key
-    n_distinct = np.count_nonzero(_turns(keys[order][is_counted[order]]) == 0)
-    count = min(most, n_rows, most if shows_copies else max(n_distinct, FEWEST_DRAWN))
-    keys = splitmix(keys[order] + splitmix(_turns(keys[order])))
-    shares = (sample.frequencies[: len(keys)] * is_counted)[order]
-    repeats = np.minimum(rounded(shares * (count / shares.sum()), ~keys), sample.copies[order])
+    order = _stable_order(keys)
+    order = order[is_counted[order]]
+    turns = _turns(keys[order])  # rows that differ only in unused columns share a key
+    shares, copies, weights = sample.frequencies[order], sample.copies[order], None
+    n_distinct = np.count_nonzero(is_first := turns == 0)
+    if not shows_copies and FEWEST_DISTINCT <= n_distinct < copies.sum():
+        kind_of = np.cumsum(is_first) - 1
+        totals, masses = (
+            np.bincount(kind_of, each)[kind_of] for each in (copies, sample.weights[order])
+        )
+        is_copied = (totals > 1) & (~by_chance(order[is_first])[kind_of] if by_chance else True)
+        is_heap = is_copied & (totals >= max(HEAP * copies.sum(), HEAP_COPIES))
+        n_distinct += (HEAP_COPIES - 1) * np.count_nonzero(is_heap & is_first)
+        kept = np.where(is_copied, is_first * np.where(is_heap, HEAP_COPIES, 1), copies)
+        shares, copies = shares / copies * kept, kept
+        weights = np.where(is_copied, masses, sample.weights[order]) / shares.clip(1)
+    count = min(most, copies.sum(), most if shows_copies else max(n_distinct, FEWEST_DRAWN))
+    keys = splitmix(keys[order] + splitmix(turns))
+    repeats = np.minimum(rounded(shares * (count / shares.sum()), ~keys), copies)
     places = np.repeat(np.arange(len(keys)), repeats)
     keys = splitmix(keys[places] + _turns(places))
-    by_key = _stable_order(keys)
-    positions = order[places[by_key]]
-    is_exhaustive = bool(repeats[shares > 0].all()) and len(order) == len(sample)
+    places, keys = places[by_key := _stable_order(keys)], keys[by_key]
+    positions = order[places]
+    is_exhaustive = bool(repeats[copies > 0].all()) and len(is_counted) == len(sample)
     origins = np.full(len(keys), -1) if sample.origins is None else sample.origins[positions]
-    return Draw(sample.rows.take(positions), keys[by_key], is_exhaustive, positions, origins)
+    rows = sample.rows.take(positions)
+    rows = rows if weights is None else rows.replace(weights=weights[places])
+    return Draw(rows, keys, is_exhaustive, positions, origins)
 
 
 def rounded(amounts: np.ndarray, keys: np.ndarray) -> np.ndarray:

@@ -2,13 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from math import log
 from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
-from coterie.data.hashing import splitmix
 from coterie.data.sample import Sample
 from coterie.data.table import Table
 from coterie.kernels.pca import principal_axes
@@ -17,8 +15,8 @@ from coterie.methods.engine.found import Found
 from coterie.methods.engine.looks import Look
 from coterie.methods.engine.peaks import Density
 from coterie.methods.engine.space import Space
-from coterie.methods.engine.subsampling import draw
 from coterie.methods.tables import features as prepare
+from coterie.methods.tables.drawing import working_rows
 from coterie.methods.tables.encoding import FLAG, Encoding, is_beyond
 from coterie.methods.tables.glance import round_groups
 from coterie.methods.tables.metric import leading_axes, learn_projection, with_random_axes
@@ -32,10 +30,6 @@ AGREEMENT, COARSE_AGREEMENT = 0.66, 0.3  # more where flags make any communities
 MOST_AGREEMENT = 0.84  # communities that repeat so well are taken, whatever the columns
 FEW_COARSE = 14  # such columns; many more blur into a continuum of their own
 SCALED_CELLS, FEWEST_SCALED = 1 << 22, 500  # from which the scales of a wide table are learned
-KEY_CELLS = 1 << 16  # into which a column's range is cut: finer would show rounding errors
-AT_ENDS = 0.05  # a fine column has fewer of its rows at its least and greatest values
-FEW_FINE = 4  # so few such columns can hold rows that are each other's values in another order
-GRID_FILL = 20  # rows lie on a grid if they fill one in this many of its cells
 SUPPORTED = 0.5  # the correlation from which another column fully bears a coarse one out
 AGREEING = 0.9  # and that from which two columns of categories say the same
 LEAST_WEIGHT = 0.05  # keeps rows apart that differ in an unsupported column alone
@@ -44,30 +38,6 @@ TIGHT = 0.25  # a wild group's deviation, at most, over its distance from the ot
 PAST_WILD = np.array([[-0.5], [0.5]], np.float32)
 TIED = 0.15  # the share of one value, from which a column is like a flag
 WIDE = 256  # features; among more, no single column can dictate the clusters
-
-
-def canonical_keys(rows: Table, names: Sequence[str]) -> tuple[list[str], np.ndarray]:
-    """An order of the columns and a key for each row, which no order, unit or name changes."""
-    values = np.array(rows.numbers(names).T, order="F" if len(names) > WIDE else "C")
-    for place, name in enumerate(names if "category" in rows.kinds else ()):
-        if (column := rows.columns[name]).kind == "category":
-            values[place] = np.where(column.missing, np.nan, column.category_hashes() >> 40)
-    values *= 0.25  # the range stays finite
-    low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
-    with np.errstate(invalid="ignore"):
-        values -= low[:, None]
-        values *= (KEY_CELLS / np.where(high > low, high - low, 1))[:, None]
-        values += np.e
-    values[~np.isfinite(values)] = 0
-    cells = values.astype(np.int32)
-    # One row can swap two columns' sums, so many fine columns all count alike in a key.
-    is_fine = np.count_nonzero((cells < 3) | (cells >= KEY_CELLS), axis=1) < AT_ENDS * len(rows)
-    is_fine &= is_fine.sum() > FEW_FINE
-    wide, salts = cells.astype(np.int64).view(np.uint64), np.empty(len(names), np.uint64)
-    order = np.lexsort([np.einsum("cr,cr->c", wide, wide), wide.sum(axis=1), is_fine])
-    salts[order] = splitmix(np.arange(len(names)).clip(max=np.sum(~is_fine)))
-    keys = splitmix(np.einsum("cr,cr,cr,c->r", wide, wide, wide, salts))
-    return [names[place] for place in order], keys
 
 
 class TableSpace(Space):
@@ -82,11 +52,8 @@ class TableSpace(Space):
         emphasis: Mapping[str, float],
         scales: Encoding | None = None,
     ) -> None:
-        if sample.is_whole:
-            names, keys = canonical_keys(sample.rows, names)
-        else:  # which rows it holds already depends on their units
-            keys = sample.hashes[: 2 * most]
-        super().__init__(draw(sample, keys, most, _lies_on_grid(sample.rows, names)), fewest)
+        names, drawn = working_rows(sample, names, most)
+        super().__init__(drawn, fewest)
         scaled = slice(max(SCALED_CELLS // len(names), FEWEST_SCALED))
         self.encoding = Encoding.learn(self.rows.take(scaled), names, fewest, scales)
         self.given = self.encoding.encode(self.rows)
@@ -280,13 +247,3 @@ class TableSpace(Space):
         return replace(
             look, radii=outlier_radii(self.features, distances, found, micro_clusters, n_coarse)
         )
-
-
-def _lies_on_grid(rows: Table, names: Sequence[str]) -> bool:
-    """Whether rows repeat because their values are rounded, and not because they were copied."""
-    n_cells = 0.0
-    for name in names:
-        n_cells += log(len(np.unique(rows.columns[name].values[:2000])))
-        if n_cells > log(GRID_FILL * min(len(rows), 2000)):
-            return False
-    return True
