@@ -11,7 +11,8 @@ def average_linkage(distances: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarra
     count = len(sizes)
     merges, heights = np.empty((count - 1, 2), np.int32), np.empty(count - 1, np.float32)
     # Rounding can make a pair differ by direction, and the chain would then run in a circle.
-    symmetric = np.nan_to_num(np.minimum(distances, distances.T), nan=np.inf).astype(np.float32)
+    symmetric = np.minimum(distances, distances.T).astype(np.float32)
+    symmetric[np.isnan(symmetric)] = np.inf
     _link(symmetric, sizes.astype(float), np.empty(count, int), merges, heights)
     order = np.argsort(heights, kind="stable")
     return merges[order], heights[order]
