@@ -89,7 +89,7 @@ class Centres[E](Look):
 
     def _by_blocks(self, rows: Table, work: Any) -> None:
         width = max(self._encoder.width, 16)
-        block = max(2 * BLOCK_CELLS // width, min(FULL_TILES, 16 * BLOCK_CELLS // width), 16)
+        block = max(4 * BLOCK_CELLS // width, min(FULL_TILES, 16 * BLOCK_CELLS // width), 16)
         if len(rows) <= 64:  # too small a product for BLAS to share out
             work(0, len(rows))
             return
