@@ -12,6 +12,7 @@ LOYALTY = 0.01  # the share that other segments must gain to replace those of an
 HALVES = 8
 HALF_ROWS = 600  # enough to tell a good start from a bad one
 STARTS, QUICK_STARTS = 2, 4  # on each half, and for a draft
+CLOSE, CAREFUL_STARTS = 0.004, 12  # drafts err by this share, so a closer call is made again
 SLIVER = 0.03  # of the mean size
 ROUNDS = 12  # on a half; three times as many on all rows
 LOYAL_ROUNDS = 2  # from earlier segments; with more, they would wander where all are as good
@@ -25,25 +26,33 @@ def worthwhile_count(points: np.ndarray, keys: np.ndarray, earlier: int = 0) -> 
     That share hardly moves from sample to sample, where an estimate of stability would.
     """
     points = points - points.mean(axis=0)
-    total, worth = float(np.square(points, dtype=float).sum()) + 1e-30, {}
-    seedings = _seedings(points, keys, max(COUNTS))
-    for count in COUNTS:
-        worth[count] = -inertia(*_quick_fit(points, seedings, count)) / total - PRICE * count
-        worth[count] += LOYALTY * (count == earlier)
-    return max(worth, key=worth.__getitem__)
+    total = float(np.square(points, dtype=float).sum()) + 1e-30
+
+    def worth(count: int, seedings: list[np.ndarray], rounds: int) -> float:
+        explained = -inertia(*_best_fit(points, seedings, count, rounds)) / total
+        return explained - PRICE * count + LOYALTY * (count == earlier)
+
+    quick = _seedings(points, keys, max(COUNTS), QUICK_STARTS)
+    worths = {count: worth(count, quick, ROUNDS) for count in COUNTS}
+    close = [count for count in COUNTS if worths[count] > max(worths.values()) - CLOSE]
+    if len(close) == 1:
+        return close[0]
+    careful = _seedings(points, keys, max(close), CAREFUL_STARTS)
+    return max(close, key=lambda count: worth(count, careful, 4 * ROUNDS))
 
 
 def draft(points: np.ndarray, keys: np.ndarray, count: int) -> np.ndarray:
     """A quick partition, to choose among numbers by."""
-    return renumbered(_quick_fit(points, _seedings(points, keys, count), count)[0])
+    seedings = _seedings(points, keys, count, QUICK_STARTS)
+    return renumbered(_best_fit(points, seedings, count, ROUNDS)[0])
 
 
-def _seedings(points: np.ndarray, keys: np.ndarray, count: int) -> list[np.ndarray]:
-    return [seeded_centres(points, count, uniform(keys, seed + 1)) for seed in range(QUICK_STARTS)]
+def _seedings(points: np.ndarray, keys: np.ndarray, count: int, n_starts: int) -> list[np.ndarray]:
+    return [seeded_centres(points, count, uniform(keys, seed + 1)) for seed in range(n_starts)]
 
 
-def _quick_fit(points: np.ndarray, seedings: list[np.ndarray], count: int) -> Fit:
-    fits = (lloyd(points, seeds[:count], ROUNDS) for seeds in seedings)
+def _best_fit(points: np.ndarray, seedings: list[np.ndarray], count: int, rounds: int) -> Fit:
+    fits = (lloyd(points, seeds[:count], rounds) for seeds in seedings)
     return min(fits, key=lambda fit: inertia(*fit))
 
 
