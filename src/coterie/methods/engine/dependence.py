@@ -6,6 +6,7 @@ from coterie.methods.engine.agreement import xlogy
 
 FALSE_ALARMS = 1e-2  # the chance that some pair of independent indicators passes
 MOST_INDICATORS = 256  # the commonest: rarer ones add little power and much time
+FIRST_TESTED = 48  # of those, which show most dependence at a fraction of the cost
 MOST_ROWS = 2_000  # a dependence that this many rows hide is too weak to cluster by
 EDGE = 1.5  # times the largest eigenvalue that independent indicators reach (Marchenko, Pastur)
 WIDE_EDGE = 1.15  # the same for hundreds of columns, where it hardly varies
@@ -13,11 +14,14 @@ POWER_STEPS = 12
 EXCLUSIVE = 5  # two indicators that should have met this often and never did are one column's
 
 
-def dependent_pairs(indicators: np.ndarray, crowding: float = 1.0) -> np.ndarray:
-    """Which pairs of 0/1 columns meet more often than chance allows, by a one-sided G-test."""
+def dependent_pairs(indicators: np.ndarray, crowding: float = 1.0, among: int = 0) -> np.ndarray:
+    """Which pairs of 0/1 columns meet more often than chance allows, by a one-sided G-test.
+
+    They may be some `among` more columns, all of whose pairs have their chance.
+    """
     count, width = indicators.shape
     met, held = indicators.T @ indicators, indicators.sum(axis=0, dtype=float)
-    needed = np.log(width * width / 2 / FALSE_ALARMS + 1)
+    needed = np.log(max(width, among) ** 2 / 2 / FALSE_ALARMS + 1)
     first, second = np.nonzero(np.triu(_residuals(met, held, count, crowding), 1) > np.sqrt(needed))
     both, ones, twos = met[first, second], held[first], held[second]
 
@@ -41,6 +45,11 @@ def is_independent(indicators: np.ndarray, crowding: float = 1.0) -> bool:
     kept = np.argsort(-balance, kind="stable")[: min(MOST_INDICATORS, np.sum(balance >= 2))]
     if len(kept) < 2:
         return True
+    if (
+        len(kept) > 2 * FIRST_TESTED
+        and dependent_pairs(indicators[:, kept[:FIRST_TESTED]], crowding, len(kept)).any()
+    ):
+        return False
     indicators, held = indicators[:, kept], held[kept]
     if dependent_pairs(indicators, crowding).any():
         return False
