@@ -162,7 +162,7 @@ class Dendrogram[L: Look](MicroClusters):
         return totals / np.bincount(owners, weights)[1:].clip(1)
 
     def probabilities(self, rows: Any, cluster_of: np.ndarray) -> np.ndarray:
-        if self.temperature is None:
+        if (temperature := self.temperature) is None:
             return super().probabilities(rows, cluster_of)
         look, n_clusters = self.looks[0], int(cluster_of.max()) + 1
         found = self.assign(rows, to_hubs=self._keeps_hubs_whole(cluster_of))
@@ -172,7 +172,7 @@ class Dendrogram[L: Look](MicroClusters):
         def weigh_block(start: int, stop: int) -> None:
             labels, is_later = cluster_of[found[start:stop]], found[start:stop] >= len(look)
             gaps = cluster_gaps(affinities[start:stop], of_hub, n_clusters)
-            odds = odds_of(gaps, self.temperature or 1)
+            odds = odds_of(gaps, temperature)
             # So that a row's own cluster wins a tie. A later look takes only rows far from all.
             odds *= np.float32(0.999) * ~is_later
             odds[labels, np.arange(len(labels))] = 1

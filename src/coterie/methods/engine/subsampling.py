@@ -44,8 +44,8 @@ def draw(
     more rows are drawn than there are distinct ones, and copies turn into weight, except of those
     distinct rows that may repeat `by_chance`.
     """
-    is_counted = sample.weights[: len(keys)] > 0
-    if not is_counted.any():
+    masses = sample.weights[: len(keys)]
+    if not (is_counted := masses > 0).any():
         raise DataError("Every weight is zero, so there is nothing to cluster.")
     order = _stable_order(keys)
     order = order[is_counted[order]]
@@ -53,16 +53,11 @@ def draw(
     shares, copies, weights = sample.frequencies[order], sample.copies[order], None
     n_distinct = np.count_nonzero(is_first := turns == 0)
     if not shows_copies and FEWEST_DISTINCT <= n_distinct < copies.sum():
-        kind_of = np.cumsum(is_first) - 1
-        totals, masses = (
-            np.bincount(kind_of, each)[kind_of] for each in (copies, sample.weights[order])
-        )
-        is_copied = (totals > 1) & (~by_chance(order[is_first])[kind_of] if by_chance else True)
-        is_heap = is_copied & (totals >= max(HEAP * copies.sum(), HEAP_COPIES))
-        n_distinct += (HEAP_COPIES - 1) * np.count_nonzero(is_heap & is_first)
-        kept = np.where(is_copied, is_first * np.where(is_heap, HEAP_COPIES, 1), copies)
+        is_natural = by_chance(order[is_first]) if by_chance else np.zeros(n_distinct, bool)
+        kept, masses, n_heaps = _without_copies(is_first, copies, masses[order], is_natural)
         shares, copies = shares / copies * kept, kept
-        weights = np.where(is_copied, masses, sample.weights[order]) / shares.clip(1)
+        weights = masses / shares.clip(1)
+        n_distinct += (HEAP_COPIES - 1) * n_heaps
     count = min(most, copies.sum(), most if shows_copies else max(n_distinct, FEWEST_DRAWN))
     keys = splitmix(keys[order] + splitmix(turns))
     repeats = np.minimum(rounded(shares * (count / shares.sum()), ~keys), copies)
@@ -75,6 +70,22 @@ def draw(
     rows = sample.rows.take(positions)
     rows = rows if weights is None else rows.replace(weights=weights[places])
     return Draw(rows, keys, is_exhaustive, positions, origins)
+
+
+def _without_copies(
+    is_first: np.ndarray, copies: np.ndarray, masses: np.ndarray, is_natural: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """The copies to keep of each row, the weight that they stand for, and the number of heaps.
+
+    Equal rows stand together, and `is_natural` says of each such run whether it keeps its copies.
+    """
+    run_of = np.cumsum(is_first) - 1
+    totals = np.bincount(run_of, copies)[run_of]
+    is_copied = (totals > 1) & ~is_natural[run_of]
+    is_heap = is_copied & (totals >= max(HEAP * copies.sum(), HEAP_COPIES))
+    kept = np.where(is_copied, is_first * np.where(is_heap, HEAP_COPIES, 1), copies)
+    masses = np.where(is_copied, np.bincount(run_of, masses)[run_of], masses)
+    return kept, masses, int(np.count_nonzero(is_heap & is_first))
 
 
 def rounded(amounts: np.ndarray, keys: np.ndarray) -> np.ndarray:

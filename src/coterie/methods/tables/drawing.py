@@ -31,7 +31,7 @@ def working_rows(
         keys = sample.hashes[: 2 * most]
     else:
         keys = rows.take(slice(2 * most)).select(names).hashes()
-    by_chance = partial(_may_repeat, rows, names, sample.frequencies.sum())
+    by_chance = partial(_may_repeat, sample, names)
     return names, draw(sample, keys, most, _lies_on_grid(rows, names), by_chance)
 
 
@@ -59,14 +59,12 @@ def canonical_keys(rows: Table, names: Sequence[str]) -> tuple[list[str], np.nda
     return [names[place] for place in order], keys
 
 
-def _may_repeat(
-    rows: Table, names: Sequence[str], n_rows: float, distinct: np.ndarray
-) -> np.ndarray:
+def _may_repeat(sample: Sample[Table], names: Sequence[str], distinct: np.ndarray) -> np.ndarray:
     """Whether each of the distinct rows has values so common that chance could repeat it."""
-    logs = np.full(len(distinct), log(n_rows))
+    logs = np.full(len(distinct), log(sample.frequencies.sum()))
     for name in names[:JUDGED_COLUMNS]:
         _, codes, counts = np.unique(
-            rows.columns[name].values[distinct], return_inverse=True, return_counts=True
+            sample.rows.columns[name].values[distinct], return_inverse=True, return_counts=True
         )
         logs += np.log((counts - 0.99) / len(distinct))[codes]
     return logs > log(UNLIKELY)

@@ -181,10 +181,9 @@ class Encoding(State):
         spare[cells] = FLAG
         features = spare[:-1].reshape(len(values), self.width)
         features[:, : len(self.numbers)] = numbers
-        for flags, is_missing in compress(
-            zip(self.flags.values(), codes < 0, strict=True), (codes < 0).any(axis=1)
-        ):
-            features[is_missing, flags] = np.nan
+        is_missing, flags = codes < 0, list(self.flags.values())
+        for column in np.flatnonzero(is_missing.any(axis=1)):
+            features[is_missing[column], flags[column]] = np.nan
         return features
 
     @cached_property
