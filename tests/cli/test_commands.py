@@ -222,6 +222,46 @@ def test_ctrl_c_stops_a_kernel_and_leaves_no_file(monkeypatch):
     assert (process.returncode, set(Path().iterdir())) == (130, before)
 
 
+# The signal comes as the labels are written, inside a call that loses the handler's exception.
+SIGNALLER = """
+import ctypes, signal, sys, time, coterie.cli
+place, number = sys.argv[1], int(sys.argv[2])
+sys.argv = ["coterie", "fit", "baskets.csv", "--labels", "out.csv"]
+class Finalised:
+    def __del__(self):
+        signal.raise_signal(number)
+def hook(name, arguments):
+    if name == "os.rename" and ".coterie-" in str(arguments):
+        if place == "finaliser":
+            Finalised()
+        else:
+            ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(number))()
+        if place == "failing library":
+            raise RuntimeError("no compiled object yet")
+        for _ in range(1000):
+            time.sleep(0.01)
+sys.addaudithook(hook)
+coterie.cli.main()
+"""
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("place", "number"),
+    [
+        ("callback", signal.SIGINT),
+        ("finaliser", signal.SIGTERM),
+        ("failing library", signal.SIGINT),
+    ],
+)
+def test_a_signal_stops_the_command_where_python_drops_exceptions(place, number):
+    before = set(Path().iterdir())
+    line = [sys.executable, "-c", SIGNALLER, place, str(number.value)]
+    done = subprocess.run(line, capture_output=True, text=True)
+    assert "Traceback" not in done.stderr
+    assert (done.returncode, set(Path().iterdir())) == (128 + number, before)
+
+
 # Each moment is an event of Python's audit hook, in the steps that write the model.
 KILLER = """
 import os, sys, coterie.cli

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from coterie.cli.outputs import Outputs, as_json, in_reach
-from coterie.cli.terminal import announce_compiling, past_stopping, say, showing_progress
+from coterie.cli.stopping import past_stopping
+from coterie.cli.terminal import announce_compiling, say, showing_progress
 from coterie.files.atomic import locked
 from coterie.model.settings import METHODS
 

@@ -3,7 +3,6 @@
 import errno
 import os
 import sys
-import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,8 +13,6 @@ import typer
 from coterie.data import progress
 
 BROKEN_PIPE_STATUS = 141  # what a shell reports for a program that SIGPIPE ended
-
-past_stopping = threading.Event()  # set as an update commits, from when signals are ignored
 
 
 def say(message: object) -> None:
