@@ -1,7 +1,12 @@
 import numpy as np
 import pytest
 
-from coterie.methods.engine.dependence import dependent_pairs, is_independent, share_a_factor
+from coterie.methods.engine.dependence import (
+    dependent_pairs,
+    have_related_pair,
+    is_independent,
+    share_a_factor,
+)
 
 
 def ticks(seed, count, width):
@@ -19,6 +24,21 @@ def test_the_categories_of_one_column_are_no_dependence(count, n_values):
     answers = np.random.default_rng(0).integers(n_values, size=(40, count, 6))
     tables = np.eye(n_values, dtype=np.float32)[answers].reshape(40, count, -1)
     assert np.mean([is_independent(table) for table in tables]) >= 0.9
+
+
+@pytest.mark.parametrize(("count", "n_bins", "width"), [(60, 2, 3), (600, 4, 20), (2000, 8, 2)])
+@pytest.mark.parametrize("missing", [0, 0.3])
+def test_whole_tables_of_independent_columns_seldom_differ(count, n_bins, width, missing):
+    random = np.random.default_rng(0)
+    bins = np.eye(n_bins, dtype=np.float32)[random.integers(n_bins, size=(100, count, width))]
+    bins[random.random(bins.shape[:3]) < missing] = 0
+    assert np.mean([have_related_pair(each.transpose(0, 2, 1)) for each in bins]) <= 0.02
+
+
+def test_an_empty_corner_relates_two_columns():
+    codes = np.random.default_rng(0).integers(4, size=(700, 5))
+    codes = codes[codes[:, 1] + codes[:, 3] < 6]
+    assert have_related_pair(np.eye(4, dtype=np.float32)[codes].transpose(0, 2, 1))
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -19,6 +19,15 @@ def test_one_cloud_is_one_peak_and_has_no_clumps(law, n_axes, seed):
     density = density_of(getattr(np.random.default_rng(seed), law)(size=(1000, n_axes)))
     assert not density.peaks(10).any()
     assert density.clump_size(n_axes) is None
+    assert density.islands(5).max() == -1
+
+
+@SEEDS
+def test_a_tight_few_are_an_island_outside_a_cloud_and_not_inside_it(seed):
+    truth = np.repeat([0, 1, 2], [400, 8, 8])
+    centres, spreads = np.array([[0, 0], [9, 0], [0, 0]]), np.array([[1], [0.1], [1e-4]])
+    density = density_of(np.random.default_rng(seed).normal(centres[truth], spreads[truth]))
+    assert density.islands(5).tolist() == np.where(truth == 1, 0, -1).tolist()
 
 
 @SEEDS

@@ -35,7 +35,38 @@ def test_separated_gaussians_are_found(n_rows, count, width):
 @pytest.mark.parametrize("make", [make_moons, lambda *a, **k: make_circles(*a, factor=0.5, **k)])
 def test_curved_clusters_are_found(make):
     draws = (make(800, noise=0.05, random_state=seed) for seed in range(6))
-    assert [ari(truth, labels(rows)) for rows, truth in draws].count(1) >= 5
+    assert [ari(truth, labels(rows)) for rows, truth in draws] == [1] * 6
+
+
+def test_a_long_thin_curve_is_not_cut_where_chance_thins_it():
+    verdicts = []
+    for random in map(np.random.default_rng, range(12)):
+        along = random.uniform(-3, 3, 3000)
+        rows = np.column_stack([along, random.normal(np.sin(1.5 * along), 0.12)])
+        verdicts.append(TableClusterer().fit(rows).structure_)
+    assert "groups" not in verdicts
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_islands_of_a_few_rows_are_no_part_of_the_ring_beside_them(seed):
+    random, truth = np.random.default_rng(seed), np.repeat(range(5), [300, 300, 8, 10, 12])
+    turns = np.exp(2j * np.pi * random.random(len(truth))) * np.array([5, 1, 0, 0, 0])[truth]
+    turns += np.array([0, 0, 7.5 - 4j, 7.5, 7.5 + 4j])[truth]
+    assert ari(truth, labels(random.normal(np.column_stack([turns.real, turns.imag]), 0.08))) == 1
+
+
+@pytest.mark.parametrize("n_rows", [2000, 15_000])
+@pytest.mark.parametrize("distance", [9, 12, 50])
+def test_a_dozen_rows_that_one_quiet_column_sets_apart_are_a_cluster(n_rows, distance):
+    truth = np.append(np.arange(n_rows) % 2, [2] * 12)
+    centres = np.array([np.zeros(5), 12 * np.eye(5)[0], distance * np.eye(5)[1]])
+    assert ari(truth, labels(np.random.default_rng(0).normal(centres[truth]))) == 1
+
+
+def test_groups_that_each_raise_a_column_of_their_own_are_no_noise():
+    truth = np.arange(600) % 4
+    for random in map(np.random.default_rng, range(12)):
+        assert ari(truth, labels(random.normal(3.5 * np.eye(4, 7)[truth]))) > 0.85
 
 
 def test_fifty_columns_of_noise_do_not_hide_five():

@@ -59,6 +59,25 @@ def is_independent(indicators: np.ndarray, crowding: float = 1.0) -> bool:
     return width < 2 or _top_eigenvalue(residuals, edge) < EDGE * edge
 
 
+def have_related_pair(bins: np.ndarray) -> bool:
+    """Of 0/1 (rows, bins, columns): whether two columns fail Pearson's test of their whole table.
+
+    It sees cells that are too empty, and a weak dependence that many cells share.
+    """
+    count, n_bins, width = bins.shape
+    flat = bins.reshape(count, -1)
+    held = flat.sum(axis=0, dtype=float)
+    held[held * held < EXCLUSIVE * count] = np.nan  # too rare for the test's law to hold
+    expected = np.outer(held, held / count)
+    terms = (np.square(flat.T @ flat - expected) / expected).reshape(n_bins, width, n_bins, width)
+    freedom = np.nansum(1 - held.reshape(n_bins, width) / count, axis=0)
+    pairs = np.triu(np.outer(freedom, freedom) > 0.5, 1)
+    squares, freedom = np.nansum(terms, axis=(0, 2))[pairs], np.outer(freedom, freedom)[pairs]
+    # Wilson and Hilferty's cube root makes a chi-square nearly Gaussian.
+    scores = (np.cbrt(squares / freedom) - 1 + 2 / 9 / freedom) * np.sqrt(4.5 * freedom)
+    return bool((scores > np.sqrt(2 * np.log(len(scores) / FALSE_ALARMS + 1))).any())
+
+
 def share_a_factor(values: np.ndarray) -> bool:
     """For many columns and few rows, where no pair stands out and all of them together do."""
     means = (np.nanmean if np.isnan(values.min()) else np.mean)(values, axis=0)

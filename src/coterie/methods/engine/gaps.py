@@ -7,7 +7,7 @@ import numpy as np
 
 from coterie.kernels.agglomeration import average_linkage, cut
 from coterie.kernels.groupby import cross_counts, mean_by, renumbered
-from coterie.methods.engine import segments, valleys
+from coterie.methods.engine import borders, segments, valleys
 from coterie.methods.engine.found import MINOR, Found
 from coterie.methods.engine.neighbourhoods import Neighbourhoods
 
@@ -61,12 +61,12 @@ class Gaps:
                 self.graph.share_inside(unions) > BLURRED and self.space.is_decisive(unions)
             )
             return self._settled(unions) if is_apart else None
-        if found := self._settled(self._peaks):
+        if found := self._settled(self._with_islands(self._peaks)):
             return found
-        parted = valleys.joined(*self._pieces, VALLEY * self.space.noise_factor)
+        parted = self._confirmed(valleys.joined(*self._pieces, VALLEY * self.space.noise_factor))
         if not parted.any():
             return None
-        found = self._as_groups(parted)
+        found = self._as_groups(self._with_islands(parted))
         evidence = self._pieces[1]
         is_smooth_inside = (
             np.sum(evidence > 1) - np.isinf(evidence).sum() <= CHANCE * np.isfinite(evidence).sum()
@@ -159,6 +159,18 @@ class Gaps:
         # A sparse group names a dense one beside it, which does not name it back.
         edges = self.graph.borders(pieces, mutual=True) * (peak_of[:, None] == peak_of)
         return pieces, valleys.valleys(self.space.points, pieces, edges, self.space.is_odd)
+
+    def _confirmed(self, groups: np.ndarray) -> np.ndarray:
+        if not self._is_well_sampled:
+            return groups
+        return borders.confirmed(groups, self.space.points, self.graph.density)
+
+    def _with_islands(self, groups: np.ndarray) -> np.ndarray:
+        return renumbered(np.where(self._islands < 0, groups, groups.max() + 1 + self._islands))
+
+    @cached_property
+    def _islands(self) -> np.ndarray:
+        return self.graph.widest.islands(self.space.fewest)
 
     def _settled(self, labels: np.ndarray) -> Found | None:
         found = self._as_groups(labels) if labels.any() else None

@@ -45,7 +45,8 @@ def second_look(first: Dendrogram[Any], space: Space) -> Dendrogram[Any]:
     """
     if len(space.nodes[0]) < 3:
         return first
-    labels = Search(space).gaps.far_groups(first.assign(space.rows) < 0)
+    space.is_far = first.assign(space.rows) < 0
+    labels = Search(space).gaps.far_groups(space.is_far)
     if labels.max() < 0:
         return first
     found = Found(labels, "groups", [[labels.clip(0)]], is_parted=True, is_settled=True)

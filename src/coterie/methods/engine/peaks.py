@@ -16,6 +16,8 @@ ON_CURVES = 2.5
 BACKGROUND = 0.03  # the share of strays from which they are a background, with chance peaks
 JUMP_ODDS = 36
 CLUMPED = 0.4  # the share of points before a jump, which chance keeps under 0.2
+ISLAND_ODDS = 1_000  # against a jump in the distances of any one of the points
+OFFSHORE = 3.0  # an island's gap, over the spacing of the points across it
 STRAY, SPARSER = 3.0, 20.0  # a stray has this radius and this density, beside its group's median
 
 
@@ -64,6 +66,25 @@ class Density(NamedTuple):
         if (in_clump := is_jump.any(axis=1)).mean() < CLUMPED:
             return None
         return float(np.mean(np.where(in_clump, (ratios * is_jump).argmax(axis=1) + 2, 1)))
+
+    def islands(self, fewest: int) -> np.ndarray:
+        """Each point's island, or -1: a few points far from all others, too few to show a peak."""
+        count, degree = self.neighbours.shape
+        ratios = np.log(self.distances[:, 1:] / self.distances[:, :-1])
+        surprise = ratios * np.arange(1, degree) * self.dimension
+        surprise[(ratios < np.log(2)) | (np.arange(2, degree + 1) < max(fewest, 3))] = 0
+        island_of = np.full(count, -1)
+        for point in np.flatnonzero(surprise.max(axis=1, initial=0) > np.log(count * ISLAND_ODDS)):
+            if island_of[point] >= 0:
+                continue
+            size = int(surprise[point].argmax()) + 1
+            members = np.append(point, self.neighbours[point, :size])
+            is_closed = np.isin(self.neighbours[members, :size], members).all()
+            # Near copies inside a cloud are closed too, but lie no farther out than its rows do.
+            shore = self.distances[self.neighbours[point, size], fewest - 1]
+            if is_closed and self.distances[members, size].min() > OFFSHORE * shore:
+                island_of[members] = point
+        return renumbered(island_of)
 
     def strays(self, groups: np.ndarray) -> np.ndarray:
         """Which points lie far sparser than their group does."""

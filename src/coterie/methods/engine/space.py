@@ -34,6 +34,7 @@ class Space(ABC):
     doubt = 0.0  # and the power of its resamples' agreement, by which a consensus loses
     most_micro_clusters = 512
     earlier: np.ndarray | None = None  # in an update of compact segments, each row's so far
+    is_far: np.ndarray | None = None  # in a second look, the rows that the first left over
 
     def __init__(self, draw: Draw, fewest: int) -> None:
         (

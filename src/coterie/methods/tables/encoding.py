@@ -21,6 +21,9 @@ MOST_STEPS = 32  # between the values of a column that is kept on its grid in an
 # On the bent scale, a wild number lies this far from the centre (10 deviations of a Gaussian), and
 # this far from its micro-cluster's mean.
 WILD = 5.0, 3.0
+# Where the tails of a table end as a Gaussian's do, hardly a row lies between these two, and any
+# beyond (6 deviations) is wild.
+TAIL_END, HARDLY = (3.5, 4.2), 0.002
 SKEWED = 5.0  # an amount's values lie this many times sparser in its top third than in its lowest
 FEWEST_SKEWED = 100  # values from which a skew can be told from chance
 DRIFT = 1.5  # the factor by which a deviation must change for an update to scale its column anew
@@ -84,7 +87,8 @@ class Encoding(State):
         scaling = _scaling(values, ordered)
         if earlier is not None:
             earlier._lend_scales(scaling, values, [n if n not in ranks else None for n in numbers])
-        return cls(numbers, *scaling, categories, ranks, ticks, grids, whole=whole)
+        wild = _wild_bounds(Bending.of(*scaling)(values)[0])
+        return cls(numbers, *scaling, categories, ranks, ticks, grids, wild, whole)
 
     def _lend_scales(
         self, scaling: tuple[np.ndarray, ...], values: np.ndarray, names: Sequence[str | None]
@@ -307,6 +311,12 @@ def _scaling(values: np.ndarray, ordered: np.ndarray) -> tuple[np.ndarray, np.nd
             fences[:, column] = 0, 0, (above[len(above) // 4] - low[column]) / bulk[column]
     deviations = _deviations(values, centres, bulk, fences)
     return centres, bulk * deviations, fences / deviations
+
+
+def _wild_bounds(features: np.ndarray) -> tuple[float, float]:
+    peaks = np.fmax.reduce(np.abs(features), axis=1, initial=0)
+    has_ended = np.sum((peaks > TAIL_END[0]) & (peaks < TAIL_END[1])) <= HARDLY * len(peaks) + 2
+    return (TAIL_END[1], WILD[1]) if has_ended else WILD
 
 
 def _deviations(

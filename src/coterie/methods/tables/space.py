@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from coterie.data.sample import Sample
 from coterie.data.table import Table
 from coterie.kernels.pca import principal_axes
-from coterie.methods.engine.dependence import is_independent, share_a_factor
+from coterie.methods.engine.dependence import have_related_pair, is_independent, share_a_factor
 from coterie.methods.engine.found import Found
 from coterie.methods.engine.looks import Look
 from coterie.methods.engine.peaks import Density
@@ -35,6 +35,7 @@ AGREEING = 0.9  # and that from which two columns of categories say the same
 LEAST_WEIGHT = 0.05  # keeps rows apart that differ in an unsupported column alone
 NOISE_WEIGHT = 0.3  # of a fine number with one mode, which no other column bears out
 TIGHT = 0.25  # a wild group's deviation, at most, over its distance from the others
+STANDS_OUT = 4.0  # deviations of the other rows, in a column that sets far rows apart
 PAST_WILD = np.array([[-0.5], [0.5]], np.float32)
 TIED = 0.15  # the share of one value, from which a column is like a flag
 WIDE = 256  # features; among more, no single column can dictate the clusters
@@ -134,15 +135,21 @@ class TableSpace(Space):
 
     @cached_property
     def _is_unrelated(self) -> bool:
-        return self._is_independent(slice(None))
+        if not self._is_independent(slice(None)):
+            return False
+        numbers = self.given[:2000, : min(self.n_numbers, TESTED_COLUMNS)]
+        if numbers.shape[1] < 2:
+            return True
+        bins = (prepare.indicators(numbers, numbers[:, :0], most) for most in (4, 8))
+        return not any(have_related_pair(b.reshape(len(b), -1, numbers.shape[1])) for b in bins)
 
     @cached_property
     def _weights(self) -> np.ndarray:
         """Low for a coarse column that no other bears out, since it would split any table."""
         weights, is_coarse = 1 / np.sqrt(1 + self.steps**2), self.steps > prepare.COARSE
-        if self._is_unrelated and self.margins.has_modes.any():  # the other columns are noise
+        if self._is_unrelated and self._sharpness.any():  # the other columns are noise
             weights[:] = 0
-            weights[: self.n_numbers] = self.margins.has_modes / self.margins.spreads.clip(1e-3)
+            weights[: self.n_numbers] = self._sharpness
         elif is_coarse.any() and len(self.encoding.names) <= WIDE and len(weights) <= 8 * WIDE:
             centred = self.features - self.features.mean(axis=0)
             centred /= np.linalg.norm(centred, axis=0) + np.float32(1e-9)
@@ -155,6 +162,17 @@ class TableSpace(Space):
             support = (strongest[self.column_of] / SUPPORTED).clip(least, 1)
             weights *= np.where(self.emphasis == 1, support, 1)
         return weights * self.emphasis
+
+    @cached_property
+    def _sharpness(self) -> np.ndarray:
+        """One over the spread of each number that parts rows by itself, and 0 for the others."""
+        sharpness = self.margins.has_modes / self.margins.spreads.clip(1e-3)
+        if self.is_far is None or self.is_far.all() or not self.is_far.any():
+            return sharpness
+        far, near = (self.features[rows, : self.n_numbers] for rows in (self.is_far, ~self.is_far))
+        spreads = near.std(axis=0).clip(1e-3)
+        is_out = np.abs(far - near.mean(axis=0)) > STANDS_OUT * spreads
+        return np.maximum(sharpness, (is_out.sum(axis=0) >= self.fewest) / spreads)
 
     @cached_property
     def _n_axes(self) -> int:
@@ -173,7 +191,9 @@ class TableSpace(Space):
     def strays(self, labels: np.ndarray, density: Density) -> np.ndarray:
         """Wild values lie close only once they are bent, unless their group is tight unbent."""
         is_stray = density.strays(labels) | np.isnan(self.given).all(axis=1)
-        for label in np.flatnonzero(2 * np.bincount(labels, self.is_odd) > np.bincount(labels)):
+        is_wild = 2 * np.bincount(labels, self.is_odd) > np.bincount(labels)
+        is_stray |= self.is_odd & ~is_wild[labels]
+        for label in np.flatnonzero(is_wild):
             values = self.encoding.unbent(
                 self.features[labels == label, : self.n_numbers].astype(float)
             )
