@@ -48,6 +48,12 @@ def test_a_long_thin_curve_is_not_cut_where_chance_thins_it():
 
 
 @pytest.mark.parametrize("seed", range(4))
+def test_a_sparse_moon_stays_apart_from_a_dense_one(seed):
+    rows, truth = make_moons((450, 120), noise=0.06, random_state=seed)
+    assert ari(truth, labels(rows)) > 0.97
+
+
+@pytest.mark.parametrize("seed", range(4))
 def test_islands_of_a_few_rows_are_no_part_of_the_ring_beside_them(seed):
     random, truth = np.random.default_rng(seed), np.repeat(range(5), [300, 300, 8, 10, 12])
     turns = np.exp(2j * np.pi * random.random(len(truth))) * np.array([5, 1, 0, 0, 0])[truth]

@@ -4,6 +4,8 @@ Along a thin ring or strip, chance digs dips that no path leads around, and a cu
 straight line has two modes. Neither shows in the rows that lie right at the border.
 """
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 
 from coterie.kernels.groupby import mean_by, quantile_by, renumbered
@@ -11,42 +13,43 @@ from coterie.methods.engine.modes import valley_evidence
 from coterie.methods.engine.peaks import DEPTH, Density
 
 CORE = 0.75  # the quantile of a group's densities with which its border is compared
-SHALLOW = 2.0  # standard errors: a border that lies less deep is no valley
+SHALLOW = 2.0  # standard errors: at a border that lies less deep, only the nearest rows count
 THIN = 1.7  # times the spread of a round group: a strip five times as long as it is wide
 EVIDENCE = 1.5  # of a valley close up; over 1, since the place is the thinnest of many
 NEARBY_ROWS = 32, 64, 128  # of each side; more would take in the curve of a ring
 
 
 def confirmed(groups: np.ndarray, points: np.ndarray, density: Density) -> np.ndarray:
-    """The groups, once each two are one whose border is neither deep nor a valley close up."""
+    """The groups, once a thin one has joined each neighbour that only chance parts it from."""
+    while pair := next(_false_borders(groups, points, density), None):
+        groups = renumbered(np.where(groups == pair[1], pair[0], groups))
+    return groups
+
+
+def _false_borders(
+    groups: np.ndarray, points: np.ndarray, density: Density
+) -> Iterator[tuple[int, int]]:
+    """The pairs of groups whose border is no gap, is not deep, and is no valley close up."""
     neighbours, distances, radii, dimension = density
-    degree = neighbours.shape[1]
-    heights = -np.log(radii) * dimension * np.sqrt(degree)  # log densities, in standard errors
     is_mutual = distances <= distances[:, -1][neighbours]
     starts, places = np.nonzero((groups[neighbours] != groups[:, None]) & is_mutual)
-    ends = neighbours[starts, places]
-    widths = np.maximum(np.maximum(radii[starts], radii[ends]), distances[starts, places])
-    order = np.argsort(widths, kind="stable")  # so that a border's first edge is its pass
-    edges, verdicts = np.column_stack([starts, ends])[order], {}
-    while len(edges := edges[groups[edges[:, 0]] != groups[edges[:, 1]]]):
-        pairs, sizes = np.sort(groups[edges], axis=1), np.bincount(groups)
-        _, firsts, border_of = np.unique(pairs @ [len(sizes), 1], True, True)
-        levels = mean_by(border_of, heights[edges].astype(np.float32)).mean(axis=1)
-        depths = quantile_by(groups, heights, CORE)[pairs[firsts]].min(axis=1) - levels
-        is_doubtful = (depths < DEPTH) & _are_thin(groups, points, density)[pairs[firsts]].any(1)
-        for first, depth in sorted(zip(firsts[is_doubtful], depths[is_doubtful], strict=True)):
-            one, two = pairs[first]
-            if (key := (*edges[first], sizes[one], sizes[two])) not in verdicts:
-                # A small group has no core apart from its border.
-                may_part = depth > SHALLOW or min(sizes[one], sizes[two]) < 2 * degree
-                sides = points[groups == one], points[groups == two]
-                verdicts[key] = may_part and _dips(sides, points[edges[first]].mean(0))
-            if not verdicts[key]:
-                groups = renumbered(np.where(groups == two, one, groups))
-                break
-        else:
-            break
-    return groups
+    if not len(starts):
+        return
+    edges, degree = np.column_stack([starts, neighbours[starts, places]]), neighbours.shape[1]
+    widths = np.maximum(radii[edges].max(axis=1), distances[starts, places])
+    edges = edges[np.argsort(widths, kind="stable")]  # so that a border's first edge is its pass
+    pairs = np.sort(groups[edges], axis=1)
+    _, firsts, border_of, n_edges = np.unique_all(pairs @ [len(groups), 1])
+    heights = -np.log(radii) * dimension * np.sqrt(degree)  # log densities, in standard errors
+    levels = np.bincount(border_of, heights[edges].mean(axis=1)) / n_edges
+    depths = quantile_by(groups, heights, CORE)[pairs[firsts]].min(axis=1) - levels
+    is_thin = _are_thin(groups, points, density)[pairs[firsts]].any(axis=1)
+    is_doubtful = is_thin & (depths < DEPTH) & (2 * n_edges > degree)
+    for first, depth in sorted(zip(firsts[is_doubtful], depths[is_doubtful], strict=True)):
+        one, two = pairs[first]
+        sides, middle = (points[groups == one], points[groups == two]), points[edges[first]].mean(0)
+        if not _dips(sides, middle, NEARBY_ROWS if depth > SHALLOW else NEARBY_ROWS[:1]):
+            yield one, two
 
 
 def _are_thin(groups: np.ndarray, points: np.ndarray, density: Density) -> np.ndarray:
@@ -59,10 +62,10 @@ def _are_thin(groups: np.ndarray, points: np.ndarray, density: Density) -> np.nd
     return spreads > THIN * quantile_by(groups, density.radii) * widening
 
 
-def _dips(sides: tuple[np.ndarray, np.ndarray], middle: np.ndarray) -> bool:
+def _dips(sides: tuple[np.ndarray, np.ndarray], middle: np.ndarray, counts: Sequence[int]) -> bool:
     """Whether the rows of two sides that are nearest to a place show a valley between them."""
     one, two = (side[np.argsort(np.square(side - middle).sum(axis=1))] - middle for side in sides)
-    for count in NEARBY_ROWS:
+    for count in counts:
         line = one[:count].mean(axis=0) - two[:count].mean(axis=0)
         if valley_evidence(np.sort(np.vstack([one[:count], two[:count]]) @ line))[0] > EVIDENCE:
             return True
