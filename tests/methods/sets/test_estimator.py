@@ -37,6 +37,40 @@ def test_planted_clusters_are_counted_and_found(n_rows, n_clusters, n_items, noi
     assert adjusted_rand_score(truth, SetClusterer(n_clusters).fit_predict(rows)) > 0.98
 
 
+def baskets_of(kinds, random, kept=0.8, n_others=2):
+    """Most of the ten items of each row's kind, and some of a thousand others."""
+    return [
+        [*(1000 + 10 * kind + np.flatnonzero(random.random(10) < kept)).tolist(), *others]
+        for kind, others in zip(
+            kinds, random.integers(1000, size=(len(kinds), n_others)).tolist(), strict=True
+        )
+    ]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_kinds_of_falling_popularity_are_found_down_to_the_rarest(seed):
+    random, odds = np.random.default_rng(seed), 1 / np.arange(1, 56)
+    truth = random.choice(55, 8000, p=odds / odds.sum())
+    model = SetClusterer().fit(baskets_of(truth, random))
+    assert model.n_clusters_ == 55
+    assert adjusted_rand_score(truth, model.labels_) > 0.99
+
+
+def test_more_kinds_than_the_working_rows_can_show_are_found():
+    truth = np.arange(36_000) % 2400
+    model = SetClusterer().fit(baskets_of(truth, np.random.default_rng(0)))
+    assert (model.n_clusters_, model.structure_) == (2400, "groups")
+    assert adjusted_rand_score(truth, model.labels_) > 0.99
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("kept", [0.8, 0.9])
+def test_rows_that_lack_the_same_items_of_their_kind_are_no_cluster(kept, seed):
+    truth = np.arange(5000) % 6
+    rows = baskets_of(truth, np.random.default_rng(seed), kept, n_others=1)
+    assert adjusted_rand_score(truth, SetClusterer().fit_predict(rows)) > 0.99
+
+
 def test_a_cluster_of_one_row_in_two_hundred_is_found():
     rows, truth = noisy(30_000, 3, noise_items=10, shares=[100, 99, 1])
     labels = SetClusterer().fit_predict(rows)

@@ -83,9 +83,12 @@ class Gaps:
         peaks = close.peaks(min(self.space.fewest, CLUMP_NEIGHBOURS))
         if peaks.max() < (CLUMPS_BY_CHANCE if self.space.is_featureless else 1):
             return None
-        is_stray = close.strays(peaks) & close.strays(0 * peaks)
-        found = self._as_groups(peaks[self.graph.node_of], is_stray[self.graph.node_of])
-        return found if found.is_settled else None
+        is_stray, rows = close.strays(peaks) & close.strays(0 * peaks), self.graph.node_of
+        if self.space.has_valleys:
+            found = self._as_groups(peaks[rows], is_stray[rows])
+        else:  # rows that lack the same few items of their kind are a clump too
+            found = self._as_groups(self.space.plain_unions(peaks[rows]))
+        return found if found.is_settled and found.n_clusters > 1 else None
 
     def far_groups(self, is_far: np.ndarray) -> np.ndarray:
         """Each far row's group, or -1: only tight groups that touch no other row count."""

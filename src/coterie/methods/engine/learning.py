@@ -30,12 +30,19 @@ def first_search(make_space: MakeSpace, least: int) -> Search:
     search = Search(space := make_space(max(WORKING_ROWS, ROWS_PER_CLUSTER * least)))
     if space.is_exhaustive or space.at_a_glance() is not None or len(space.nodes[0]) < 3:
         return search
-    size = search.graph.widest.clump_size(space.points.shape[1])
-    if size is None:
-        return search
-    larger = Search(make_space(int(space.count * max(ROWS_PER_CLUSTER / max(size - 1, 1), 2))))
-    found = larger.beyond_doubt
-    return larger if found and found.is_settled and found.is_parted else search
+    if size := space.hidden_clump_size:
+        larger = make_space(_rows_for_clumps(space, size))
+        if larger.at_a_glance() is not None:
+            return Search(larger)
+    if size := search.graph.widest.clump_size(space.points.shape[1]):
+        wider = Search(make_space(_rows_for_clumps(space, size)))
+        if (found := wider.beyond_doubt) and found.is_settled and found.is_parted:
+            return wider
+    return search
+
+
+def _rows_for_clumps(space: Space, size: float) -> int:
+    return int(space.count * max(ROWS_PER_CLUSTER / max(size - 1, 1), 2))
 
 
 def second_look(first: Dendrogram[Any], space: Space) -> Dendrogram[Any]:

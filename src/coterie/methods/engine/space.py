@@ -71,6 +71,11 @@ class Space(ABC):
         """Whether a group in which these rows show nothing needs only a few micro-clusters."""
         return self.count >= CONVINCING_ROWS
 
+    @property
+    def hidden_clump_size(self) -> float | None:
+        """The rows in each of very many small groups, if there are such that the points miss."""
+        return None
+
     @cached_property
     def is_featureless(self) -> bool:
         return self.is_plain(slice(None))

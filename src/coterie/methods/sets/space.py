@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
+from scipy import sparse
 
 from coterie.data.baskets import Baskets
 from coterie.data.sample import Sample
 from coterie.errors import DataError
-from coterie.kernels.groupby import mean_by, quantile_by
+from coterie.kernels.groupby import mean_by, quantile_by, renumbered
 from coterie.kernels.pca import principal_axes, unit_rows
 from coterie.methods.engine.dependence import MOST_INDICATORS, MOST_ROWS, is_independent
 from coterie.methods.engine.found import Found
@@ -18,6 +19,7 @@ from coterie.methods.engine.looks import Look
 from coterie.methods.engine.peaks import Density
 from coterie.methods.engine.space import Space
 from coterie.methods.engine.subsampling import draw, uniform
+from coterie.methods.sets.kinds import RareKinds
 from coterie.methods.sets.profiles import Profiles
 from coterie.methods.sets.templates import Repeats, has_long_tail
 from coterie.methods.sets.unions import plain_unions, with_noise_absorbed
@@ -35,15 +37,17 @@ class Tuning(NamedTuple):
     n_axes: int
     detail: float
     doubt: float
+    spare_axes: int  # for each segment past two
 
 
 # A rare word tells a text's topic, and texts have many. One rare item says little of a basket.
-FOR_PROSE, FOR_ITEMS = Tuning(1.0, 100, 0.35, 0.1), Tuning(0.75, 50, 0.2, 0.3)
+FOR_PROSE, FOR_ITEMS = Tuning(1.0, 100, 0.35, 0.1, 1), Tuning(0.75, 50, 0.2, 0.3, 0)
 MOVES = 8  # rounds of reassignment
 SUMMARY_CELLS = 600_000  # enough rows to know the items that new rows will hold
 NEAR = 0.4  # of the median row's cosine with its group: under that a row is a stray
 GOOD = 0.7  # the quantile of those cosines that a good row has
 DECISIVE = 1.3  # times as like its own group as the next, for the median row
+OF_A_KIND = 0.9  # the share of the rows, from which rare kinds are all that there is
 FEW_ITEMS = 64  # rows over so few items are flags, with too few values for a graph
 MOST_CELLS = 500_000  # of the working rows, from which their likeness is clear
 SHORT = 2  # items in the median row
@@ -70,7 +74,8 @@ class SetSpace(Space):
         if not sample.rows.n_cells:
             raise DataError("Every row is empty, so there is nothing to cluster by.")
         self.has_topics, self.is_log = is_text and not is_log, is_log
-        power, self.n_axes, self.detail, self.doubt = FOR_PROSE if self.has_topics else FOR_ITEMS
+        tuning = FOR_PROSE if self.has_topics else FOR_ITEMS
+        power, self.n_axes, self.detail, self.doubt, self.spare_axes = tuning
         affordable = int(np.searchsorted(sample.rows.starts, SUMMARY_CELLS))
         self.sample = sample = sample.head(max(affordable, most))
         drawn = draw(sample, sample.hashes[: 2 * most], most, shows_copies=True)
@@ -115,7 +120,8 @@ class SetSpace(Space):
         return unit_rows(self._components)
 
     def compact_points(self, n_clusters: int) -> np.ndarray:
-        return unit_rows(self._components[:, : max(n_clusters, 2)])
+        n_axes = 2 + max(n_clusters - 2, 0) * (1 + self.spare_axes)
+        return unit_rows(self._components[:, :n_axes])
 
     def assigned_points(self, found: Found) -> np.ndarray:
         """The stand-ins of one micro-cluster differ only by chance, so they stay together."""
@@ -152,7 +158,29 @@ class SetSpace(Space):
         return bool(np.median(own) > DECISIVE * np.median(others.max(axis=1)))
 
     def at_a_glance(self) -> np.ndarray | None:
-        return self.templates(None)
+        templates = self.templates(None)
+        return self._all_of_rare_kinds() if templates is None else templates
+
+    @cached_property
+    def _counts(self) -> sparse.csr_array:
+        return self.linking.counted(self.linked)
+
+    @cached_property
+    def _kinds(self) -> RareKinds:
+        return RareKinds(self._counts, self.linked.lengths)
+
+    @property
+    def hidden_clump_size(self) -> float | None:
+        return None if self.has_topics or self.has_flags else self._kinds.typical_size
+
+    def _all_of_rare_kinds(self) -> np.ndarray | None:
+        if (self.hidden_clump_size or 0) < self.fewest:
+            return None
+        kinds = self._kinds.labels(self.fewest)
+        if kinds.max() < 1:
+            return None
+        is_of_kind = (kinds >= 0) & (own_cosines(self.vectors, kinds + 1) > NEAR)
+        return kinds if is_of_kind.mean() >= OF_A_KIND else None
 
     def templates(self, n_clusters: int | None) -> np.ndarray | None:
         if self.rows.form == "cells" or self._similarities is None:
@@ -167,7 +195,9 @@ class SetSpace(Space):
         return Repeats.of(self.known.counted(self.linked), self.is_plain, self.blur)
 
     def plain_unions(self, pieces: np.ndarray) -> np.ndarray:
-        counts, is_typical = self.linking.counted(self.linked), ~self.strays(pieces)
+        counts, kinds = self._counts, self._kinds.labels(self.fewest)
+        pieces = renumbered(np.where(kinds < 0, pieces, pieces.max() + 1 + kinds))
+        is_typical = ~self.strays(pieces)
         unions = plain_unions(counts, pieces, lambda held: self.is_plain(held & is_typical))
         # A rare kind shares its piece with rows that only a rare item ties to it, so no idf here.
         unweighted = self.linking._replace(idf=np.ones_like(self.linking.idf)).unit_rows(
