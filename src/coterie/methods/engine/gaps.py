@@ -9,6 +9,7 @@ from coterie.kernels.agglomeration import average_linkage, cut
 from coterie.kernels.groupby import cross_counts, mean_by, renumbered
 from coterie.methods.engine import borders, segments, valleys
 from coterie.methods.engine.found import MINOR, Found
+from coterie.methods.engine.kinds import overlaid
 from coterie.methods.engine.neighbourhoods import Neighbourhoods
 
 CLUMP_NEIGHBOURS = 4  # which a group of five rows holds within itself
@@ -84,9 +85,9 @@ class Gaps:
         if peaks.max() < (CLUMPS_BY_CHANCE if self.space.is_featureless else 1):
             return None
         is_stray, rows = close.strays(peaks) & close.strays(0 * peaks), self.graph.node_of
-        if self.space.has_valleys:
+        if self.space.has_valleys or peaks.max() < CLUMPS_BY_CHANCE:
             found = self._as_groups(peaks[rows], is_stray[rows])
-        else:  # rows that lack the same few items of their kind are a clump too
+        else:  # sets that lack the same few items of their kind are a clump too
             found = self._as_groups(self.space.plain_unions(peaks[rows]))
         return found if found.is_settled and found.n_clusters > 1 else None
 
@@ -143,7 +144,7 @@ class Gaps:
         if self._is_well_sampled or not space.has_valleys or not peaks.any():
             return peaks
         evidence = valleys.valleys(space.points, peaks, self.graph.borders(peaks), space.is_odd)
-        return valleys.joined(peaks, evidence, 1 / 2)
+        return valleys.absorbed(peaks, evidence, 1 / 2)
 
     @cached_property
     def _is_well_sampled(self) -> bool:
@@ -169,7 +170,7 @@ class Gaps:
         return borders.confirmed(groups, self.space.points, self.graph.density)
 
     def _with_islands(self, groups: np.ndarray) -> np.ndarray:
-        return renumbered(np.where(self._islands < 0, groups, groups.max() + 1 + self._islands))
+        return self.space.with_rare_kinds(overlaid(groups, self._islands))
 
     @cached_property
     def _islands(self) -> np.ndarray:

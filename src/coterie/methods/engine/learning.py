@@ -28,12 +28,14 @@ def first_search(make_space: MakeSpace, least: int) -> Search:
     Thousands of groups show first as twos and threes, and as groups only among more rows.
     """
     search = Search(space := make_space(max(WORKING_ROWS, ROWS_PER_CLUSTER * least)))
-    if space.is_exhaustive or space.at_a_glance() is not None or len(space.nodes[0]) < 3:
+    if space.is_exhaustive or space.templates(None) is not None or len(space.nodes[0]) < 3:
         return search
-    if size := space.hidden_clump_size:
+    if (size := space.hidden_clump_size) and size < ROWS_PER_CLUSTER:
         larger = make_space(_rows_for_clumps(space, size))
         if larger.at_a_glance() is not None:
             return Search(larger)
+    if space.at_a_glance() is not None:
+        return search
     if size := search.graph.widest.clump_size(space.points.shape[1]):
         wider = Search(make_space(_rows_for_clumps(space, size)))
         if (found := wider.beyond_doubt) and found.is_settled and found.is_parted:

@@ -130,6 +130,10 @@ class Space(ABC):
         """With no valleys: each row's group, the largest union of pieces that is plain."""
         return pieces
 
+    def with_rare_kinds(self, groups: np.ndarray) -> np.ndarray:
+        """With valleys: the groups, and apart from them the small ones that the points miss."""
+        return groups
+
     def is_one_cloud(self, rows: np.ndarray) -> bool:
         """A milder test, for a group that lies apart: plain along its own principal axes."""
         return self.is_plain(rows)

@@ -42,6 +42,14 @@ def joined(labels: np.ndarray, evidence: np.ndarray, needed: float) -> np.ndarra
     return components(np.argwhere(evidence < needed), len(evidence))[labels]
 
 
+def absorbed(labels: np.ndarray, evidence: np.ndarray, needed: float) -> np.ndarray:
+    """As `joined`, but each cluster joins only one larger one, so that a sliver is no bridge."""
+    ranks = np.argsort(np.argsort(np.bincount(labels), kind="stable"))
+    to_larger = np.where(ranks > ranks[:, None], evidence, np.inf)
+    is_weakest = np.arange(len(ranks)) == to_larger.argmin(axis=1)[:, None]
+    return joined(labels, np.where(is_weakest, to_larger, np.inf), needed)
+
+
 def least_gap(points: np.ndarray, labels: np.ndarray) -> float:
     """The least distance between two means, in deviations of their clusters along that line."""
     means, least = mean_by(labels, points), np.inf

@@ -1,7 +1,7 @@
 """From a sample of sets to the points that the engine searches."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,15 +11,16 @@ from scipy import sparse
 from coterie.data.baskets import Baskets
 from coterie.data.sample import Sample
 from coterie.errors import DataError
-from coterie.kernels.groupby import mean_by, quantile_by, renumbered
+from coterie.kernels.groupby import mean_by, quantile_by
 from coterie.kernels.pca import principal_axes, unit_rows
 from coterie.methods.engine.dependence import MOST_INDICATORS, MOST_ROWS, is_independent
 from coterie.methods.engine.found import Found
+from coterie.methods.engine.kinds import RareKinds, overlaid
 from coterie.methods.engine.looks import Look
 from coterie.methods.engine.peaks import Density
 from coterie.methods.engine.space import Space
 from coterie.methods.engine.subsampling import draw, uniform
-from coterie.methods.sets.kinds import RareKinds
+from coterie.methods.sets.mates import mates, rare_items
 from coterie.methods.sets.profiles import Profiles
 from coterie.methods.sets.templates import Repeats, has_long_tail
 from coterie.methods.sets.unions import plain_unions, with_noise_absorbed
@@ -47,7 +48,6 @@ SUMMARY_CELLS = 600_000  # enough rows to know the items that new rows will hold
 NEAR = 0.4  # of the median row's cosine with its group: under that a row is a stray
 GOOD = 0.7  # the quantile of those cosines that a good row has
 DECISIVE = 1.3  # times as like its own group as the next, for the median row
-OF_A_KIND = 0.9  # the share of the rows, from which rare kinds are all that there is
 FEW_ITEMS = 64  # rows over so few items are flags, with too few values for a graph
 MOST_CELLS = 500_000  # of the working rows, from which their likeness is clear
 SHORT = 2  # items in the median row
@@ -159,7 +159,9 @@ class SetSpace(Space):
 
     def at_a_glance(self) -> np.ndarray | None:
         templates = self.templates(None)
-        return self._all_of_rare_kinds() if templates is None else templates
+        if templates is None and self.hidden_clump_size:
+            return self._kinds.of_all(partial(own_cosines, self.vectors), NEAR)
+        return templates
 
     @cached_property
     def _counts(self) -> sparse.csr_array:
@@ -167,20 +169,12 @@ class SetSpace(Space):
 
     @cached_property
     def _kinds(self) -> RareKinds:
-        return RareKinds(self._counts, self.linked.lengths)
+        pairs_of = partial(mates, rare_items(self._counts), self.linked.lengths)
+        return RareKinds(pairs_of, self.count, self.fewest)
 
     @property
     def hidden_clump_size(self) -> float | None:
         return None if self.has_topics or self.has_flags else self._kinds.typical_size
-
-    def _all_of_rare_kinds(self) -> np.ndarray | None:
-        if (self.hidden_clump_size or 0) < self.fewest:
-            return None
-        kinds = self._kinds.labels(self.fewest)
-        if kinds.max() < 1:
-            return None
-        is_of_kind = (kinds >= 0) & (own_cosines(self.vectors, kinds + 1) > NEAR)
-        return kinds if is_of_kind.mean() >= OF_A_KIND else None
 
     def templates(self, n_clusters: int | None) -> np.ndarray | None:
         if self.rows.form == "cells" or self._similarities is None:
@@ -195,8 +189,7 @@ class SetSpace(Space):
         return Repeats.of(self.known.counted(self.linked), self.is_plain, self.blur)
 
     def plain_unions(self, pieces: np.ndarray) -> np.ndarray:
-        counts, kinds = self._counts, self._kinds.labels(self.fewest)
-        pieces = renumbered(np.where(kinds < 0, pieces, pieces.max() + 1 + kinds))
+        counts, pieces = self._counts, overlaid(pieces, self._kinds.among(slice(None)))
         is_typical = ~self.strays(pieces)
         unions = plain_unions(counts, pieces, lambda held: self.is_plain(held & is_typical))
         # A rare kind shares its piece with rows that only a rare item ties to it, so no idf here.

@@ -1,25 +1,30 @@
 """From a sample of vectors to the points that the engine searches."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
 from coterie.data.sample import Sample
+from coterie.kernels.groupby import mean_by
 from coterie.kernels.pca import principal_axes, unit_rows
 from coterie.methods.engine.dependence import MOST_INDICATORS, is_independent, share_a_factor
 from coterie.methods.engine.found import Found
+from coterie.methods.engine.kinds import RareKinds, overlaid
 from coterie.methods.engine.looks import Look
 from coterie.methods.engine.space import Space
 from coterie.methods.engine.subsampling import draw
 from coterie.methods.tables.space import MODEL_CELLS
 from coterie.methods.tables.summarising import summarise
 from coterie.methods.vectors.encoding import Directions
+from coterie.methods.vectors.mates import mates
 
 AXES = 64
 AXES_ROWS, AXES_CELLS = 2_048, 1 << 23
 TESTED_WIDTH = 1_024  # dimensions in which a group is shown to be plain
+DOUBTFUL = 0.85  # of the median cosine with its group: a row under that may be of a rare kind
+MOST_DOUBTFUL = 0.08  # with more such rows, the groups are only loose
 NEAR = 0.5  # of the median row's cosine with its micro-cluster: under that a row is an outlier
 
 
@@ -49,6 +54,36 @@ class VectorSpace(Space):
 
     def compact_points(self, n_clusters: int) -> np.ndarray:
         return self._components
+
+    @cached_property
+    def _kinds(self) -> RareKinds:
+        return RareKinds(partial(mates, self.features), self.count, self.fewest)
+
+    @property
+    def hidden_clump_size(self) -> float | None:
+        return self._kinds.typical_size if self.encoding.width > AXES else None
+
+    def at_a_glance(self) -> np.ndarray | None:
+        return self._rare_kinds
+
+    @cached_property
+    def _rare_kinds(self) -> np.ndarray | None:
+        return self._kinds.of_all(self._cosines, NEAR) if self.hidden_clump_size else None
+
+    def with_rare_kinds(self, groups: np.ndarray) -> np.ndarray:
+        if not groups.any() or self.encoding.width <= AXES:
+            return groups
+        cosines = self._cosines(groups)
+        is_doubtful = cosines < DOUBTFUL * np.median(cosines)
+        if is_doubtful.mean() > MOST_DOUBTFUL:
+            return groups
+        return overlaid(groups, self._kinds.among(is_doubtful))
+
+    def _cosines(self, groups: np.ndarray) -> np.ndarray:
+        """Of each row with the mean of its group."""
+        return np.einsum(
+            "rf,rf->r", self.features, unit_rows(mean_by(groups, self.features))[groups]
+        )
 
     def is_plain(self, rows: np.ndarray | slice) -> bool:
         chosen = np.arange(self.count)[rows]
