@@ -23,7 +23,8 @@ def kinds_of(counts, fewest):
 @given(item_lists)
 def test_a_kind_is_a_chain_of_rows_that_share_enough(rows):
     held = np.array([np.isin(range(12), row) for row in rows], np.float32)
-    shared, lengths = held @ held.T, held.sum(axis=1, dtype=int)
+    rare = held[:, held.sum(axis=0) <= len(rows) / 4]
+    shared, lengths = rare @ rare.T, held.sum(axis=1, dtype=int)
     are_mates = (shared >= 3) & (shared >= 0.4 * np.sqrt(np.outer(lengths, lengths)))
     chains = connected_components(are_mates)[1]
     expected = np.where(np.bincount(chains)[chains] >= 3, chains, -1)

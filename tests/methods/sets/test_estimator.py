@@ -56,6 +56,15 @@ def test_kinds_of_falling_popularity_are_found_down_to_the_rarest(seed):
     assert adjusted_rand_score(truth, model.labels_) > 0.99
 
 
+@pytest.mark.parametrize("n_kinds", [3, 4, 5])
+def test_kinds_of_a_dozen_rows_stay_apart(n_kinds):
+    truth = np.arange(12 * n_kinds) % n_kinds
+    for random in map(np.random.default_rng, range(8)):
+        assert (
+            adjusted_rand_score(truth, SetClusterer().fit_predict(baskets_of(truth, random))) == 1
+        )
+
+
 def test_more_kinds_than_the_working_rows_can_show_are_found():
     truth = np.arange(36_000) % 2400
     model = SetClusterer().fit(baskets_of(truth, np.random.default_rng(0)))

@@ -5,6 +5,7 @@ import numpy as np
 from coterie.methods.engine.agreement import xlogy
 
 FALSE_ALARMS = 1e-2  # the chance that some pair of independent indicators passes
+AMPLE_ROWS = 400  # more have power to spare, so that chance falls with their number
 MOST_INDICATORS = 256  # the commonest: rarer ones add little power and much time
 FIRST_TESTED = 48  # of those, which show most dependence at a fraction of the cost
 MOST_ROWS = 2_000  # a dependence that this many rows hide is too weak to cluster by
@@ -21,7 +22,7 @@ def dependent_pairs(indicators: np.ndarray, crowding: float = 1.0, among: int = 
     """
     count, width = indicators.shape
     met, held = indicators.T @ indicators, indicators.sum(axis=0, dtype=float)
-    needed = np.log(max(width, among) ** 2 / 2 / FALSE_ALARMS + 1)
+    needed = np.log(max(width, among) ** 2 / 2 / _false_alarms(count) + 1)
     first, second = np.nonzero(np.triu(_residuals(met, held, count, crowding), 1) > np.sqrt(needed))
     both, ones, twos = met[first, second], held[first], held[second]
 
@@ -75,7 +76,7 @@ def have_related_pair(bins: np.ndarray) -> bool:
     squares, freedom = np.nansum(terms, axis=(0, 2))[pairs], np.outer(freedom, freedom)[pairs]
     # Wilson and Hilferty's cube root makes a chi-square nearly Gaussian.
     scores = (np.cbrt(squares / freedom) - 1 + 2 / 9 / freedom) * np.sqrt(4.5 * freedom)
-    return bool((scores > np.sqrt(2 * np.log(len(scores) / FALSE_ALARMS + 1))).any())
+    return bool((scores > np.sqrt(2 * np.log(len(scores) / _false_alarms(count) + 1))).any())
 
 
 def share_a_factor(values: np.ndarray) -> bool:
@@ -88,6 +89,10 @@ def share_a_factor(values: np.ndarray) -> bool:
     top = _top_eigenvalue(gram, 0) / len(signs)
     edge = np.square(np.sqrt(variances.max()) + np.sqrt(variances.sum() / len(signs)))
     return bool(top > WIDE_EDGE * edge)
+
+
+def _false_alarms(n_rows: int) -> float:
+    return FALSE_ALARMS * AMPLE_ROWS / max(n_rows, AMPLE_ROWS)
 
 
 def _top_eigenvalue(matrix: np.ndarray, edge: float) -> float:

@@ -40,7 +40,15 @@ class Gaps:
 
     def groups(self) -> Found | None:
         """The groups, if they are plain inside, or if whatever else they held would have shown."""
-        return (self._latent_classes() if self.space.has_flags else None) or self._parted()
+        classes = self._latent_classes() if self.space.has_flags else None
+        if classes and np.bincount(classes.labels + 1)[1:].min() >= UNTESTED:
+            return classes
+        # A class that is too small to test may be two.
+        return max(
+            filter(None, [classes, self._parted()]),
+            key=lambda found: found.n_clusters,
+            default=None,
+        )
 
     def _latent_classes(self) -> Found | None:
         """A few flags have too few values for a graph, so compact segments are put to the test."""

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-MOST_HOLDERS = 100  # of a rare item
+MOST_HOLDERS, MOST_SHARE = 100, 0.25  # of the rows, that hold a rare item
 PAIRS_PER_ROW = 500  # an item costs the square of its holders, so only the rarest may be affordable
 FEWEST_SHARED, ALIKE = 3, 0.4  # rare items, and the cosine that they give, for two rows to be mates
 
@@ -11,7 +11,8 @@ FEWEST_SHARED, ALIKE = 3, 0.4  # rare items, and the cosine that they give, for 
 def rare_items(counts: sparse.csr_array) -> sparse.csr_array:
     """The 0/1 columns of the items that few rows hold."""
     holders = np.bincount(counts.indices, minlength=counts.shape[1])
-    costs = np.cumsum(np.bincount(holders, np.square(holders))[: MOST_HOLDERS + 1])
+    most = min(MOST_HOLDERS, int(MOST_SHARE * counts.shape[0]))
+    costs = np.cumsum(np.bincount(holders, np.square(holders))[: most + 1])
     return counts[:, holders < np.searchsorted(costs, PAIRS_PER_ROW * counts.shape[0])].sign()
 
 
