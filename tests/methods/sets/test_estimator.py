@@ -65,6 +65,13 @@ def test_kinds_of_a_dozen_rows_stay_apart(n_kinds):
         )
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_one_rare_kind_beside_one_common_kind_is_found(seed):
+    truth = np.repeat([0, 1], [9600, 30])
+    rows = baskets_of(truth, np.random.default_rng(seed))
+    assert adjusted_rand_score(truth, SetClusterer().fit_predict(rows)) > 0.95
+
+
 def test_more_kinds_than_the_working_rows_can_show_are_found():
     truth = np.arange(36_000) % 2400
     model = SetClusterer().fit(baskets_of(truth, np.random.default_rng(0)))

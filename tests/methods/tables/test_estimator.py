@@ -69,6 +69,15 @@ def test_a_dozen_rows_that_one_quiet_column_sets_apart_are_a_cluster(n_rows, dis
     assert ari(truth, labels(np.random.default_rng(0).normal(centres[truth]))) == 1
 
 
+def test_a_chance_dependence_inside_a_large_group_does_not_cut_it_up():
+    random = np.random.default_rng(3004)
+    n_rows = random.integers(10_000, 60_000)
+    truth = np.arange(n_rows) < n_rows * random.uniform(0.002, 0.02)
+    rows = random.normal(size=(n_rows, random.integers(5, 30)))
+    rows[:, 0] += 30 * truth
+    assert ari(truth, labels(rows)) == 1
+
+
 def test_groups_that_each_raise_a_column_of_their_own_are_no_noise():
     truth = np.arange(600) % 4
     for random in map(np.random.default_rng, range(12)):

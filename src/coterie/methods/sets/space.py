@@ -150,6 +150,15 @@ class SetSpace(Space):
         indicators = (counts > counts.mean(axis=0))[:, :-1].astype(np.float32)
         return is_independent(indicators, max(crowding, 1.0))
 
+    @cached_property
+    def is_featureless(self) -> bool:
+        """The null tests only the commonest items."""
+        return self.is_plain(slice(None)) and self._rare_kinds.max() < 0
+
+    @cached_property
+    def _rare_kinds(self) -> np.ndarray:
+        return self._kinds.among(slice(None))
+
     def is_decisive(self, labels: np.ndarray) -> bool:
         if self.has_short_rows:
             return False
@@ -189,7 +198,7 @@ class SetSpace(Space):
         return Repeats.of(self.known.counted(self.linked), self.is_plain, self.blur)
 
     def plain_unions(self, pieces: np.ndarray) -> np.ndarray:
-        counts, pieces = self._counts, overlaid(pieces, self._kinds.among(slice(None)))
+        counts, pieces = self._counts, overlaid(pieces, self._rare_kinds)
         is_typical = ~self.strays(pieces)
         unions = plain_unions(counts, pieces, lambda held: self.is_plain(held & is_typical))
         # A rare kind shares its piece with rows that only a rare item ties to it, so no idf here.
