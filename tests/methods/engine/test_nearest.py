@@ -28,10 +28,12 @@ def test_a_row_goes_to_its_nearest_hub_and_micro_cluster_unless_it_is_far(
     nearest = (cdist(points, means @ projection) + 1e9 * is_foreign).argmin(axis=1)
     offsets = rows - means[nearest]
     is_far = np.linalg.norm(offsets, axis=1) > radii[nearest]
-    is_far |= (abs(rows).max(axis=1) > 5) & (abs(offsets).max(axis=1) > 3)
+    is_far |= (abs(rows).max(axis=1) > 5) & (abs(offsets) > np.where(abs(rows) > 5, 3, 6)).any(1)
 
     spreads = np.full_like(means, noise)
-    index = Index(np.float32(projection), np.float32(hubs), starts, means, radii, spreads, tame)
+    index = Index(
+        np.float32(projection), np.float32(hubs), starts, means, radii, spreads, tame, 0.5
+    )
     assert (index.guess is not None) == (width == 40 and n_hubs > 4 and noise < 0.1)
     np.testing.assert_array_equal(index.nearest(rows, True), nearest)
     np.testing.assert_array_equal(index.nearest(rows, False), np.where(is_far, -1, nearest))

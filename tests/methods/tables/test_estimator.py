@@ -69,8 +69,9 @@ def test_a_dozen_rows_that_one_quiet_column_sets_apart_are_a_cluster(n_rows, dis
     assert ari(truth, labels(np.random.default_rng(0).normal(centres[truth]))) == 1
 
 
-def test_a_chance_dependence_inside_a_large_group_does_not_cut_it_up():
-    random = np.random.default_rng(3004)
+@pytest.mark.parametrize("seed", [3001, 3004, 3011])
+def test_a_small_far_group_and_the_large_one_keep_all_their_rows(seed):
+    random = np.random.default_rng(seed)
     n_rows = random.integers(10_000, 60_000)
     truth = np.arange(n_rows) < n_rows * random.uniform(0.002, 0.02)
     rows = random.normal(size=(n_rows, random.integers(5, 30)))

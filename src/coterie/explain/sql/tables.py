@@ -102,10 +102,7 @@ def _nearest(look: Any, number: int, cells: Cells, keeps_far: bool) -> str:
     label = "m.cluster"
     if not keeps_far:
         is_near = f"SQRT({_sum(map(_square, features))}) <= m.radius"
-        by_itself = _wild(encoding, encoding.wild[0], "r.{}")
-        beside_mean = _wild(encoding, encoding.wild[1], "r.{0} - m.{0}")
-        is_wild = f"({by_itself})\n      AND ({beside_mean})"
-        label = f"CASE WHEN {is_near}\n      AND NOT ({is_wild})\n      THEN m.cluster END"
+        label = f"CASE WHEN {is_near}\n      AND NOT ({_wild(encoding)})\n      THEN m.cluster END"
     nearest = after(with_hub, [label], f", {means} AS m WHERE m.hub = r.hub{by_distance}m.mean")
     return f"(\n    {nearest}\n    LIMIT 1\n  )"
 
@@ -139,13 +136,20 @@ def _bent(feature: str, fences: np.ndarray) -> str:
     return f"CASE{tails} ELSE {value} END"
 
 
-def _wild(encoding: Encoding, limit: float, value: str) -> str:
-    bounds = ((min(low, -limit), max(high, limit)) for low, high, _ in encoding.fences.T)
-    tests = [
-        f"{value.format(f'f{place}')} NOT BETWEEN {real(low)} AND {real(high)}"
-        for place, (low, high) in enumerate(bounds)
+def _wild(encoding: Encoding) -> str:
+    """Whether some number is wild by itself, and some number is far from the mean's."""
+
+    def beyond(value: str, place: int, limit: float) -> str:
+        low, high, _ = encoding.fences[:, place]
+        return f"{value} NOT BETWEEN {real(min(low, -limit))} AND {real(max(high, limit))}"
+
+    wild = [beyond(f"r.f{at}", at, encoding.wild[0]) for at in range(len(encoding.numbers))]
+    shares = (f"CASE WHEN {test} THEN 1 ELSE {real(encoding.tame_share)} END" for test in wild)
+    far = [
+        beyond(f"(r.f{at} - m.f{at}) * {share}", at, encoding.wild[1])
+        for at, share in enumerate(shares)
     ]
-    return _joined(tests, " OR ") or "1 = 0"
+    return "\n      AND ".join(f"({_joined(tests, ' OR ') or '1 = 0'})" for tests in (wild, far))
 
 
 def _seconds(name: str) -> str:

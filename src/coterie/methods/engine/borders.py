@@ -43,7 +43,7 @@ def _false_borders(
     heights = -np.log(radii) * dimension * np.sqrt(degree)  # log densities, in standard errors
     levels = np.bincount(border_of, heights[edges].mean(axis=1)) / n_edges
     depths = quantile_by(groups, heights, CORE)[pairs[firsts]].min(axis=1) - levels
-    is_thin = _are_thin(groups, points, density)[pairs[firsts]].any(axis=1)
+    is_thin = are_thin(groups, points, density)[pairs[firsts]].any(axis=1)
     is_doubtful = is_thin & (depths < DEPTH) & (2 * n_edges > degree)
     for first, depth in sorted(zip(firsts[is_doubtful], depths[is_doubtful], strict=True)):
         one, two = pairs[first]
@@ -52,7 +52,7 @@ def _false_borders(
             yield one, two
 
 
-def _are_thin(groups: np.ndarray, points: np.ndarray, density: Density) -> np.ndarray:
+def are_thin(groups: np.ndarray, points: np.ndarray, density: Density) -> np.ndarray:
     """Whether each group spreads much farther than a round one of its size and spacing."""
     sizes = np.bincount(groups)
     squares = np.square(points - mean_by(groups, points)[groups]).sum(axis=1)

@@ -80,7 +80,10 @@ class Gaps:
         is_smooth_inside = (
             np.sum(evidence > 1) - np.isinf(evidence).sum() <= CHANCE * np.isfinite(evidence).sum()
         )
-        is_isolated = is_smooth_inside and self.graph.separation(parted) > ISOLATED
+        is_isolated = self.graph.separation(parted) > ISOLATED and (
+            is_smooth_inside  # a curve shows valleys along any straight line
+            or borders.are_thin(parted, self.space.points, self.graph.density).all()
+        )
         is_whole_story = is_spread(parted) and (self._is_well_sampled or is_isolated)
         return found if found.is_settled or is_whole_story else None
 
@@ -197,7 +200,9 @@ class Gaps:
         is_stray = self.space.strays(labels, self.graph.density) if is_stray is None else is_stray
         labels = renumbered(np.where(is_stray & ~is_stray.all(), -1, labels))
         sizes = np.bincount(labels + 1)[1:]
-        tested = [each for each in np.argsort(-sizes)[:MOST_TESTED] if sizes[each] >= UNTESTED]
+        # Doubt of a fringe is no reason to cut up a plain group that is nearly all the rows.
+        largest = np.argsort(-sizes)[: MOST_TESTED if is_spread(labels) else 1]
+        tested = largest[sizes[largest] >= UNTESTED]
         doubts = (each for each in tested if not is_plain(np.flatnonzero(labels == each)))
         by_chance = int(len(sizes) >= 2 * MOST_TESTED)  # among so many, one may fail
         is_settled = next(islice(doubts, by_chance, None), None) is None

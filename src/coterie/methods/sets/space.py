@@ -47,6 +47,7 @@ MOVES = 8  # rounds of reassignment
 SUMMARY_CELLS = 600_000  # enough rows to know the items that new rows will hold
 NEAR = 0.4  # of the median row's cosine with its group: under that a row is a stray
 GOOD = 0.7  # the quantile of those cosines that a good row has
+TIGHT = 0.55  # the median of those cosines in a rare kind; chance chains of mates reach 0.45
 DECISIVE = 1.3  # times as like its own group as the next, for the median row
 FEW_ITEMS = 64  # rows over so few items are flags, with too few values for a graph
 MOST_CELLS = 500_000  # of the working rows, from which their likeness is clear
@@ -152,8 +153,11 @@ class SetSpace(Space):
 
     @cached_property
     def is_featureless(self) -> bool:
-        """The null tests only the commonest items."""
-        return self.is_plain(slice(None)) and self._rare_kinds.max() < 0
+        """The null tests only the commonest items, so a tight rare kind overrules it."""
+        if not self.is_plain(slice(None)):
+            return False
+        kinds = self._rare_kinds + 1
+        return not (quantile_by(kinds, own_cosines(self.vectors, kinds))[1:] > TIGHT).any()
 
     @cached_property
     def _rare_kinds(self) -> np.ndarray:

@@ -59,7 +59,10 @@ class Centres[E](Look):
     @cached_property
     def _index(self) -> Index:
         spreads, tame = np.hypot(self.spreads, self.slants), self._encoder.tame
-        return Index(self.projection, self.hubs, self.starts, self.means, self.radii, spreads, tame)
+        share = self.encoding.tame_share if isinstance(self.encoding, Encoding) else 1.0
+        return Index(
+            self.projection, self.hubs, self.starts, self.means, self.radii, spreads, tame, share
+        )
 
     @cached_property
     def _lenders(self) -> tuple[np.ndarray, np.ndarray]:

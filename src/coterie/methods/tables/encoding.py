@@ -24,6 +24,7 @@ WILD = 5.0, 3.0
 # Where the tails of a table end as a Gaussian's do, hardly a row lies between these two, and any
 # beyond (6 deviations) is wild.
 TAIL_END, HARDLY = (3.5, 4.2), 0.002
+BEYOND_NOISE = 6.0  # the same offset for its other numbers, which pass 3 by chance
 SKEWED = 5.0  # an amount's values lie this many times sparser in its top third than in its lowest
 FEWEST_SKEWED = 100  # values from which a skew can be told from chance
 DRIFT = 1.5  # the factor by which a deviation must change for an update to scale its column anew
@@ -195,6 +196,11 @@ class Encoding(State):
         """The low and high bounds of numbers that are not wild: of a row, and beside its mean."""
         limits, (low, high) = np.array(self.wild)[:, None], self.fences[:2]
         return np.stack([np.minimum(low, -limits), np.maximum(high, limits)], 1).astype(np.float32)
+
+    @property
+    def tame_share(self) -> float:
+        """What the offset of a wild row's other numbers from its mean counts for."""
+        return self.wild[1] / BEYOND_NOISE
 
     def is_wild(self, features: np.ndarray) -> np.ndarray:
         """Whether each row has a number far out in a tail."""

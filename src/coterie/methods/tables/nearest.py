@@ -62,7 +62,9 @@ class Index:
     def __init__(
         self, projection: np.ndarray, hubs: np.ndarray, starts: np.ndarray,
         means: np.ndarray, radii: np.ndarray, spreads: np.ndarray, tame: np.ndarray,
+        tame_share: float,
     ) -> None:  # fmt: skip
+        self.tame_share = tame_share
         hub_of = np.repeat(np.arange(len(hubs)), np.diff(starts))
         self.starts, self.means, self.tame = starts.astype(np.int32), means.copy(), tame
         self.hub_means, self.limits = mean_by(hub_of, means), _limits(radii, radii)
@@ -111,9 +113,13 @@ class Index:
         return found
 
     def _wild(self, features: np.ndarray, rows: np.ndarray, found: np.ndarray) -> np.ndarray:
-        """Those with a wild number that their mean lacks: far, however many others are near."""
-        rows = rows[is_beyond(features[rows, : self.tame.shape[2]], self.tame[0])]
-        return rows[is_beyond(features[rows] - self.means[found[rows]], self.tame[1])]
+        """Those with a wild number that are unlike their mean, however many cells are near."""
+        numbers = slice(self.tame.shape[2])
+        rows = rows[is_beyond(features[rows, numbers], self.tame[0])]
+        own, (low, high) = features[rows, numbers], self.tame[0]
+        offsets = own - self.means[found[rows], numbers]
+        offsets[(low <= own) & (own <= high)] *= self.tame_share
+        return rows[is_beyond(offsets, self.tame[1])]
 
 
 def _targets(

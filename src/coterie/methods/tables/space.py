@@ -114,14 +114,10 @@ class TableSpace(Space):
         )
 
     def is_plain(self, rows: np.ndarray | slice) -> bool:
-        return self._is_independent_within(rows) and not self._margins(rows).has_modes.any()
-
-    def _is_independent_within(self, rows: np.ndarray | slice) -> bool:
-        """Where all the rows show no dependence, that of a part of them is a false alarm."""
-        return self._is_unrelated or self._is_independent(rows)
+        return self._is_independent(rows) and not self._margins(rows).has_modes.any()
 
     def is_one_cloud(self, rows: np.ndarray) -> bool:
-        if self._is_independent_within(rows):
+        if self._is_independent(rows):
             return not self._margins(rows).has_modes.any()
         if self._n_axes > 2 * AXES:  # categories that agree blur into a cloud on any axes
             return False

@@ -8,11 +8,12 @@ from coterie.kernels.groupby import least_by, mean_by, quantile_by
 from coterie.kernels.jit import summing_kernel
 from coterie.kernels.kmeans import nearest_centre
 from coterie.kernels.pca import principal_axes
-from coterie.methods.engine.found import Found
+from coterie.methods.engine.found import MINOR, Found
 from coterie.methods.tables.centres import Centres
 
 COMPACT = 0.99  # the share of rows nearest to their own cluster's mean, from which that is a hub
 COMPACT_GROUPS = 0.995  # the same for groups, which a border drawn so would cut across
+REACH = 1.6  # times as far as its sampled rows: a large group's tail, which would swamp a small one
 FACTORS, FACTORED_CELLS = 16, 1 << 20
 POWER_STEPS = 3
 EDGE = 0.99  # the share of a cluster's rows that lie inside its edge
@@ -59,10 +60,14 @@ def summarise(
 
 def _are_compact(points: np.ndarray, labels: np.ndarray, hubs: np.ndarray, is_parted: bool) -> bool:
     """Whether rows are nearest to their own cluster's mean. A small group must take in none."""
-    nearest = nearest_centre(points[:4096], hubs)
-    is_right = nearest == labels[:4096]
-    if is_parted and (np.bincount(nearest, is_right) < COMPACT * np.bincount(nearest)).any():
-        return False
+    points, labels = points[:4096], labels[:4096]
+    is_right = nearest_centre(points, hubs) == labels
+    if is_parted:
+        sizes = np.bincount(labels)
+        reaches = np.where(MINOR * sizes > sizes.min(), REACH, 1).astype(np.float32)[labels, None]
+        reached = nearest_centre(hubs[labels] + reaches * (points - hubs[labels]), hubs)
+        if (np.bincount(reached, reached == labels) < COMPACT * np.bincount(reached)).any():
+            return False
     return bool(is_right.mean() >= (COMPACT_GROUPS if is_parted else COMPACT))
 
 
