@@ -30,11 +30,16 @@ class RareKinds:
         kinds = components(self._mates(self._rows[rows]), len(self._rows))
         return renumbered(np.where(np.bincount(kinds)[kinds] >= self._fewest, kinds, -1))
 
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """The same among all rows."""
+        return self.among(slice(None))
+
     def of_all(
         self, cosines: Callable[[np.ndarray], np.ndarray], least: float
     ) -> np.ndarray | None:
         """The kinds, if nearly every row is in one and has the `least` cosine with it."""
-        if (self.typical_size or 0) < self._fewest or (kinds := self.among(slice(None))).max() < 1:
+        if (self.typical_size or 0) < self._fewest or (kinds := self.labels).max() < 1:
             return None
         return kinds if np.mean((kinds >= 0) & (cosines(kinds + 1) > least)) >= COVERED else None
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-MOST_HOLDERS, MOST_SHARE = 100, 0.25  # of the rows, that hold a rare item
+MOST_HOLDERS, MOST_SHARE = 100, 0.25  # a rare item has at most so many rows, and this share
 PAIRS_PER_ROW = 500  # an item costs the square of its holders, so only the rarest may be affordable
 FEWEST_SHARED, ALIKE = 3, 0.4  # rare items, and the cosine that they give, for two rows to be mates
 

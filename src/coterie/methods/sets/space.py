@@ -156,12 +156,8 @@ class SetSpace(Space):
         """The null tests only the commonest items, so a tight rare kind overrules it."""
         if not self.is_plain(slice(None)):
             return False
-        kinds = self._rare_kinds + 1
+        kinds = self._kinds.labels + 1
         return not (quantile_by(kinds, own_cosines(self.vectors, kinds))[1:] > TIGHT).any()
-
-    @cached_property
-    def _rare_kinds(self) -> np.ndarray:
-        return self._kinds.among(slice(None))
 
     def is_decisive(self, labels: np.ndarray) -> bool:
         if self.has_short_rows:
@@ -202,7 +198,7 @@ class SetSpace(Space):
         return Repeats.of(self.known.counted(self.linked), self.is_plain, self.blur)
 
     def plain_unions(self, pieces: np.ndarray) -> np.ndarray:
-        counts, pieces = self._counts, overlaid(pieces, self._rare_kinds)
+        counts, pieces = self._counts, overlaid(pieces, self._kinds.labels)
         is_typical = ~self.strays(pieces)
         unions = plain_unions(counts, pieces, lambda held: self.is_plain(held & is_typical))
         # A rare kind shares its piece with rows that only a rare item ties to it, so no idf here.

@@ -21,10 +21,10 @@ MOST_STEPS = 32  # between the values of a column that is kept on its grid in an
 # On the bent scale, a wild number lies this far from the centre (10 deviations of a Gaussian), and
 # this far from its micro-cluster's mean.
 WILD = 5.0, 3.0
+BEYOND_NOISE = 6.0  # from that mean, for a wild row's other numbers, which pass 3 by chance
 # Where the tails of a table end as a Gaussian's do, hardly a row lies between these two, and any
 # beyond (6 deviations) is wild.
 TAIL_END, HARDLY = (3.5, 4.2), 0.002
-BEYOND_NOISE = 6.0  # the same offset for its other numbers, which pass 3 by chance
 SKEWED = 5.0  # an amount's values lie this many times sparser in its top third than in its lowest
 FEWEST_SKEWED = 100  # values from which a skew can be told from chance
 DRIFT = 1.5  # the factor by which a deviation must change for an update to scale its column anew

@@ -61,11 +61,13 @@ def summarise(
 def _are_compact(points: np.ndarray, labels: np.ndarray, hubs: np.ndarray, is_parted: bool) -> bool:
     """Whether rows are nearest to their own cluster's mean. A small group must take in none."""
     points, labels = points[:4096], labels[:4096]
-    is_right = nearest_centre(points, hubs) == labels
+    reached = nearest_centre(points, hubs)
+    is_right = reached == labels
     if is_parted:
         sizes = np.bincount(labels)
-        reaches = np.where(MINOR * sizes > sizes.min(), REACH, 1).astype(np.float32)[labels, None]
-        reached = nearest_centre(hubs[labels] + reaches * (points - hubs[labels]), hubs)
+        if (is_large := MINOR * sizes > sizes.min()).any():
+            reaches = np.where(is_large, REACH, 1).astype(np.float32)[labels, None]
+            reached = nearest_centre(hubs[labels] + reaches * (points - hubs[labels]), hubs)
         if (np.bincount(reached, reached == labels) < COMPACT * np.bincount(reached)).any():
             return False
     return bool(is_right.mean() >= (COMPACT_GROUPS if is_parted else COMPACT))

@@ -64,10 +64,6 @@ class VectorSpace(Space):
         return self._kinds.typical_size if self.encoding.width > AXES else None
 
     def at_a_glance(self) -> np.ndarray | None:
-        return self._rare_kinds
-
-    @cached_property
-    def _rare_kinds(self) -> np.ndarray | None:
         return self._kinds.of_all(self._cosines, NEAR) if self.hidden_clump_size else None
 
     def with_rare_kinds(self, groups: np.ndarray) -> np.ndarray:
